@@ -1,0 +1,1 @@
+"""Acceleration: bursts, their calibration, their statistics and wingbeats."""

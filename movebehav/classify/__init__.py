@@ -1,0 +1,1 @@
+"""From labelled bursts to a model of behaviour, and how far to trust it."""

@@ -1,0 +1,1 @@
+"""What the tracks say: roosts, stops, meals, sites, ranges and forays."""

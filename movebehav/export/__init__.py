@@ -1,0 +1,1 @@
+"""Results as a GeoPackage and as CSV tables."""

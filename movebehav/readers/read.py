@@ -1,0 +1,167 @@
+"""`read`: from whatever the user has to a `Study`."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from movebehav.acc.calibration import Calibration
+from movebehav.errors import InputError
+from movebehav.readers import calibrations
+from movebehav.readers import reference as references
+from movebehav.readers.gather import Gatherer
+from movebehav.readers.layout import NotTracking, find_layout, header_likeness
+from movebehav.readers.names import find_column, key, listing
+from movebehav.readers.options import ReadOptions
+from movebehav.readers.scan import scan
+from movebehav.readers.study import Study
+from movebehav.readers.tables import OpenTable, open_tables
+from movebehav.workers import start_workers
+
+SIMULATED = "Simulated by movebehav"
+"""The study name that marks a file as simulated, so that its report can say so."""
+
+
+def read(
+    *sources: Any,
+    reference: Any = None,
+    calibration: Any = None,
+    columns: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    keep: Sequence[str] = (),
+    animal: str | None = None,
+    crs: Any = None,
+    source_timezone: str | None = None,
+    date_order: str | None = None,
+    acc_rate_hz: float | None = None,
+    axes: str | None = None,
+    encoding: str | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+) -> Study:
+    """Read GPS and acceleration, in any mix and order. Formats are recognised from their headers.
+
+    Args:
+        sources: Files, folders, globs, frames, or MovingPandas trajectories.
+        reference: Movebank reference data: deployments and the animals' attributes.
+        calibration: A table of each tag's offsets and scales, or "estimate" to fit them to each
+            tag's still bursts.
+        columns: Which column is what, as in `{"animal": "Bird", "time": "When"}`.
+        units: Units of `speed`, `height` and `acc`, as in `{"speed": "km/h"}`.
+        keep: Further columns of a maker's format to carry along on the fixes.
+        animal: The name for tables that name no animal.
+        crs: The system of projected coordinates.
+        source_timezone: The zone of times that state none; otherwise they are UTC.
+        date_order: "dmy", "mdy", "ymd" or "ydm", where the dates cannot tell.
+        acc_rate_hz: The sampling rate, where the times cannot tell.
+        axes: The tag's axes as our x, y and z, as in "y,-x,z".
+        encoding: The text's encoding, if not UTF-8, UTF-16 or Windows-1252.
+        workers: The number of local threads.
+        scheduler: A Dask client, or a scheduler's address, to work on in their place.
+
+    >>> read(pd.DataFrame({"animal": ["007"], "time": ["2024-05-01 06:00"], "lon": 35, "lat": 31}))
+    <Study: 1 animals, 1 fixes, 0 rows set aside, 0 acceleration samples>
+    """
+    options = ReadOptions(
+        columns=columns or {},
+        units=units or {},
+        keep=[keep] if isinstance(keep, str) else keep,
+        animal=animal,
+        crs=crs,
+        source_timezone=source_timezone,
+        date_order=date_order,
+        acc_rate_hz=acc_rate_hz,
+        axes=axes,
+        encoding=encoding,
+    )
+    gatherer = Gatherer(options)
+    estimate = isinstance(calibration, str) and calibration == "estimate"
+
+    def tables_in(given: Any, score: Any) -> list[OpenTable]:
+        several = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        return [table for one in several for table in open_tables(one, score, encoding)]
+
+    def likeness(row: Sequence[object]) -> int:
+        return header_likeness(row, options) + 2 * (calibrations.likeness(row) if len(row) < 200 else 0)
+
+    of_reference = tables_in(reference, references.likeness)
+    of_calibration = tables_in(None if estimate else calibration, calibrations.likeness)
+    tracking = []
+    for table in _once_each([table for source in sources for table in tables_in(source, likeness)]):
+        if calibrations.likeness(table.header) >= 6:
+            of_calibration += [table] * (calibration is None)
+        elif references.is_reference(table.header):
+            of_reference += [table] * (reference is None)
+        else:
+            try:
+                tracking.append((table, find_layout(table, options)))
+            except NotTracking:
+                labels = find_column(table.header, "behaviour behavior label")
+                if labels is None and (table.source is None or table.source.named):
+                    raise
+                gatherer.notes.append(
+                    f"{table.name} holds no positions or acceleration, and was passed over."
+                    + " To train on its labels, give it as --labels." * bool(labels)
+                )
+    if not tracking:
+        names = ", ".join(str(source) for source in sources if not hasattr(source, "shape"))
+        raise InputError(f"{names or 'read'}: found no table of fixes or acceleration. Give the GPS files.")
+    _check_named_columns(options, [table for table, _ in tracking])
+
+    read_in = [references.read_reference(table, options) for table in of_reference]
+    deployments = [deployment for found, _ in read_in for deployment in found]
+    listed: dict[str, Calibration] = {}
+    for table in of_calibration:
+        listed |= calibrations.read_calibrations(table)
+    with start_workers(workers, scheduler) as pool:
+        for table, layout in tracking:
+            pieces = table.pieces(layout.needed)
+            gatherer.add(table, layout, pool.map(partial(scan, layout, deployments), pieces))
+    fixes, rejected = gatherer.fixes()
+    acc = gatherer.acceleration(listed, estimate)
+    if fixes.empty and acc is None:
+        raise gatherer.no_usable_row(rejected)
+    if of_reference:
+        gatherer.notes.append(_reference_note(of_reference, deployments, fixes))
+    files = gatherer.files + [
+        {"file": table.name, "format": kind, "rows": None, "gps_rows": 0, "units": {}}
+        for kind, tables in (("reference data", of_reference), ("calibration", of_calibration))
+        for table in tables
+    ]
+    return Study(
+        fixes=fixes,
+        rejected=rejected,
+        animals=references.animal_attributes([frame for _, frame in read_in]),
+        acc=acc,
+        files=pd.DataFrame(files).astype({"rows": "Int64"}),
+        notes=tuple(gatherer.notes),
+        simulated=any(_is_simulated(table) for table, _ in tracking),
+    )
+
+
+def _once_each(tables: list[OpenTable]) -> list[OpenTable]:
+    """A file that is named twice, as by a folder and a glob, is read once."""
+    places = [(t.source.path.resolve(), t.name) if t.source else id(t) for t in tables]
+    return list(dict(zip(places, tables, strict=True)).values())
+
+
+def _check_named_columns(options: ReadOptions, tables: Sequence[OpenTable]) -> None:
+    present = {key(name) for table in tables for name in table.header}
+    absent = [name for role, name in options.columns.items() if not {key(name), key(role)} & present]
+    if absent := absent + [name for name in options.keep if key(name) not in present]:
+        raise InputError(
+            f"{tables[0].name}: has no column {listing(absent)}. Its columns are {listing(tables[0].header, 40)}."
+        )
+
+
+def _reference_note(tables: Sequence[OpenTable], deployments: Sequence[references.Deployment], fixes: pd.DataFrame) -> str:
+    note = f"Deployments and attributes are from {', '.join(table.name for table in tables)}."
+    if unknown := sorted(set(fixes["animal"].unique()) - {d.animal for d in deployments}):
+        note += f" They do not list {listing(unknown, 5)}, whose fixes were all kept."
+    return note
+
+
+def _is_simulated(table: OpenTable) -> bool:
+    column = find_column(table.header, "study_name")
+    return column is not None and SIMULATED in table.head[column][:1].to_pylist()

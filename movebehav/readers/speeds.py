@@ -1,0 +1,44 @@
+"""Checking a speed column's unit against how far the animal really moved."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.geodesy import to_xyz
+
+# How many times too high a speed in each unit reads, when it is taken for m/s; and the reverse.
+_FACTORS = {"km/h": 3.6, "knots": 3600 / 1852, "cm/s": 100.0, "m/s, not km/h": 1 / 3.6}
+_FEWEST_STEPS = 5
+_STEPS_AN_ANIMAL = 20_000
+
+
+def speed_factor(track: pd.DataFrame) -> tuple[str, float] | None:
+    """The unit that one animal's speeds are really in, and the factor by which they are off.
+
+    None if the track cannot tell; a factor of 1 if the speeds are right. A bird that circles
+    outruns its steps by any factor, so only the fastest steps count, and a mismatch is believed
+    only where they agree closely, are short, or the speeds are too high to be true.
+    """
+    rows = np.argsort(track["micros"].to_numpy(), kind="stable")
+    seconds, speed = track["micros"].to_numpy()[rows] / 1e6, track["speed_m_s"].to_numpy()[rows]
+    # Compare over ten seconds or more, so that position noise does not pass for movement.
+    start = np.arange(0, len(rows), max(1, len(rows) // _STEPS_AN_ANIMAL))
+    end = np.searchsorted(seconds, seconds[start] + 10).clip(max=len(rows) - 1)
+    duration = seconds[end] - seconds[start]
+    slower, faster = np.minimum(speed[start], speed[end]), np.maximum(speed[start], speed[end])
+    steady = (duration >= 10) & (duration <= 7200) & (slower > 0.5 * faster) & (slower > 0.3)
+    start, end, duration = rows[start[steady]], rows[end[steady]], duration[steady]
+    given = ((slower + faster) / 2)[steady]
+    lon, lat = track["lon"].to_numpy(), track["lat"].to_numpy()
+    length = np.linalg.norm(to_xyz(lon[start], lat[start]) - to_xyz(lon[end], lat[end]), axis=1)
+    pace = length / duration
+    moved = (length > 50) & (pace < 60)
+    if moved.sum() < _FEWEST_STEPS:
+        return None
+    fastest = moved & (pace >= np.quantile(pace[moved], min(0.5, 1 - _FEWEST_STEPS / moved.sum())))
+    low, middle, high = np.quantile(given[fastest] / pace[fastest], [0.2, 0.5, 0.8])
+    for unit, factor in _FACTORS.items():
+        exact = 0.88 * factor < low and high < 1.12 * factor
+        brisk = np.median(duration[fastest]) <= 30 or np.median(given[fastest]) > 25
+        if exact or (unit != "knots" and 0.8 * factor < low < 1.7 * factor and (brisk or factor < 1) and middle < 2.2 * factor):
+            return unit, factor
+    return ("m/s", 1.0) if low < 2 else None

@@ -1,0 +1,1 @@
+"""The map, the figures and the page that holds them."""

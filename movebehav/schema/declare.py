@@ -1,0 +1,69 @@
+"""How a table is declared."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from movebehav.errors import InputError
+from movebehav.timeline import DATE_DTYPE, TIME_DTYPE
+
+# The kinds of column. Every one of them can hold a null.
+DTYPES = {
+    "text": "str",
+    "number": "float64",
+    "integer": "Int64",
+    "boolean": "boolean",
+    "time": TIME_DTYPE,
+    "date": DATE_DTYPE,
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Literal["text", "number", "integer", "boolean", "time", "date"]
+    meaning: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table's declaration: the source of its checks, its docs and its field descriptions."""
+
+    name: str
+    row: str
+    columns: tuple[Column, ...]
+    shape: Literal["points", "lines", "polygons"] | None = None
+
+    def conform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`frame` with the declared columns first and typed, null where absent; others follow."""
+        frame = frame.reset_index(drop=True)
+        declared = {
+            column.name: frame[column.name].astype(DTYPES[column.kind])
+            if column.name in frame and frame[column.name].notna().any()
+            else pd.Series(index=frame.index, dtype=DTYPES[column.kind])
+            for column in self.columns
+        }
+        others = {name: frame[name] for name in frame if name not in declared}
+        return pd.DataFrame(declared | others, copy=False)
+
+    def empty(self) -> pd.DataFrame:
+        return self.conform(pd.DataFrame())
+
+    def require(self, frame: pd.DataFrame, *names: str) -> None:
+        """Refuse a frame that lacks any of the named columns, naming them all."""
+        if missing := [name for name in names if name not in frame]:
+            raise InputError(
+                f"The {self.name} table has no column {', '.join(map(repr, missing))}. "
+                f"Pass results.{self.name}, or run the earlier steps on it first."
+            )
+
+
+ANIMAL = Column("animal", "text", "The animal's name")
+DATE = Column("date", "date", "The animal's local day")
+LON = Column("lon", "number", "Longitude on WGS84", "°")
+LAT = Column("lat", "number", "Latitude on WGS84", "°")
+START = Column("start", "time", "Time of the first fix")
+END = Column("end", "time", "Time of the last fix")
+DURATION = Column("duration_s", "number", "From start to end", "s")

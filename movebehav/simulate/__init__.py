@@ -1,0 +1,1 @@
+"""Simulated vulture studies with planted answers."""

@@ -1,0 +1,1 @@
+"""Paired comparisons, seasons and time budgets."""

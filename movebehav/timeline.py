@@ -1,0 +1,92 @@
+"""Array views of tables that are sorted by animal and then by time."""
+
+import numpy as np
+import pandas as pd
+
+DAY_S = 86_400.0
+TIME_DTYPE = "datetime64[us, UTC]"
+DATE_DTYPE = "datetime64[s]"
+
+
+def to_seconds(times: pd.Series) -> np.ndarray:
+    """Seconds since 1970 of times or dates, NaN where missing."""
+    stamps = times.to_numpy(dtype="datetime64[us]")
+    return np.where(np.isnat(stamps), np.nan, stamps.view(np.int64) / 1e6)
+
+
+def to_times(seconds: np.ndarray) -> pd.DatetimeIndex:
+    """UTC times from seconds since 1970, the inverse of `to_seconds`."""
+    micros = np.rint(np.asarray(seconds, dtype=float) * 1e6)
+    return pd.DatetimeIndex(micros.astype("datetime64[us]"), tz="UTC")
+
+
+def run_starts(*columns: pd.Series | np.ndarray) -> np.ndarray:
+    """True on the first row and on each row where any column differs from the row before.
+
+    >>> run_starts(np.array([7, 7, 8, 8, 7]))
+    array([ True, False,  True, False,  True])
+    """
+    starts = np.zeros(len(columns[0]), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        values = column.array if isinstance(column, pd.Series) else column
+        starts[1:] |= np.asarray(values[1:] != values[:-1], dtype=bool)
+    return starts
+
+
+def run_bounds(*columns: pd.Series | np.ndarray) -> np.ndarray:
+    """Where each run of equal values begins, then the length: run k is `b[k]:b[k + 1]`.
+
+    >>> run_bounds(np.array([7, 7, 8, 8, 7]))
+    array([0, 2, 4, 5])
+    """
+    return np.append(np.flatnonzero(run_starts(*columns)), len(columns[0]))
+
+
+def run_index(bounds: np.ndarray) -> np.ndarray:
+    """The number of the run that each row belongs to."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs of these lengths laid end to end: each item's run, and its place within it.
+
+    >>> expand(np.array([2, 0, 3]))
+    (array([0, 0, 2, 2, 2]), array([0, 1, 0, 1, 2]))
+    """
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
+def animal_rows(table: pd.DataFrame) -> dict[str, slice]:
+    """The rows of each animal."""
+    bounds = run_bounds(table["animal"])
+    names = table["animal"].iloc[bounds[:-1]]
+    return {name: slice(a, b) for name, a, b in zip(names, bounds, bounds[1:], strict=False)}
+
+
+def rows_between(
+    table: pd.DataFrame, animal: pd.Series, start: pd.Series, end: pd.Series
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each period, the rows `first:stop` of that animal with start <= time <= end."""
+    time = table["time"].to_numpy(dtype="datetime64[us]")
+    starts, ends = (edge.to_numpy(dtype="datetime64[us]") for edge in (start, end))
+    first, stop = np.zeros((2, len(animal)), dtype=np.int64)
+    rows_of = animal_rows(table)
+    for name, periods in animal.groupby(animal.array).indices.items():
+        if (rows := rows_of.get(name)) is not None:
+            first[periods] = rows.start + np.searchsorted(time[rows], starts[periods], "left")
+            stop[periods] = rows.start + np.searchsorted(time[rows], ends[periods], "right")
+    return first, stop
+
+
+def nearest_span(times: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each time, the nearest of some sorted spans, and how far off it is: 0 when inside.
+
+    >>> nearest_span(np.array([1.0, 8.0]), np.array([0.0, 10.0]), np.array([2.0, 12.0]))
+    (array([0, 1]), array([0., 2.]))
+    """
+    before = (np.searchsorted(start, times, "right") - 1).clip(0)
+    after = np.minimum(before + 1, len(start) - 1)
+    to_before, to_after = (np.maximum(np.maximum(start[k] - times, times - end[k]), 0) for k in (before, after))
+    return np.where(to_after < to_before, after, before), np.minimum(to_before, to_after)

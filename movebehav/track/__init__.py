@@ -1,0 +1,1 @@
+"""From raw fixes to clean tracks with behaviours, flights and days."""

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A function from a relative name to the path of that real file."""
+    folder = os.environ.get("MOVEBEHAV_REAL_DATA")
+    if not folder:
+        pytest.skip("MOVEBEHAV_REAL_DATA does not name a folder of real data")
+
+    def find(name):
+        path = Path(folder) / name
+        assert path.exists(), f"{path} is missing"
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["MOVEBEHAV_CACHE"] = str(tmp_path_factory.mktemp("cache"))
