@@ -1,5 +1,9 @@
-"""Behaviour, flight and foraging ecology from GPS and accelerometer tags."""
+"""Behaviour, flight and foraging ecology from GPS and accelerometer tags.
 
-from movebehav._version import __version__
+Start with `read`, `train` and `analyse`. The public names are listed in `__init__.pyi`, and each
+is imported when it is first used.
+"""
 
-__all__ = ["__version__"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

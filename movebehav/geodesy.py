@@ -1,6 +1,7 @@
 """Distances, centres and interpolation on the WGS84 ellipsoid, right at 180° and at the poles."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from pyproj import Geod
 
@@ -35,6 +36,41 @@ def to_xyz(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
     return np.column_stack(
         [radius * np.cos(lam), radius * np.sin(lam), normal * (1 - WGS84.es) * sin_phi]
     )
+
+
+def farthest_rows(
+    table: pd.DataFrame, bounds: np.ndarray, lon: np.ndarray, lat: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """In each run of a table's points, the farthest from that run's `lon` and `lat`, and how far."""
+    run = np.repeat(np.arange(len(lon)), np.diff(bounds))
+    apart = to_xyz(table["lon"], table["lat"]) - to_xyz(lon, lat).take(run, axis=0)
+    rows = pd.Series(np.einsum("ij,ij->i", apart, apart)).groupby(run).idxmax().to_numpy(int)
+    return rows, distance_m(lon, lat, table["lon"].to_numpy()[rows], table["lat"].to_numpy()[rows])
+
+
+def chord_m(table: pd.DataFrame, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The distance between pairs of a table's points, to 0.6%, and much sooner.
+
+    It is the chord through a sphere, and serves to compare with a threshold of noise.
+    """
+    lon, lat = table["lon"].to_numpy(float), table["lat"].to_numpy(float)
+    east = np.radians(lon[others] - lon[rows]).astype(np.float32)
+    north = np.radians(lat[others] - lat[rows]).astype(np.float32)
+    cosines = np.cos(np.radians(lat[rows], dtype=np.float32)) * np.cos(
+        np.radians(lat[others], dtype=np.float32)
+    )
+    return 2 * 6_371_000 * np.sqrt(np.sin(north / 2) ** 2 + np.abs(cosines) * np.sin(east / 2) ** 2)
+
+
+def farther_than(table: pd.DataFrame, others: np.ndarray, limit_m: float) -> np.ndarray:
+    """Whether each of a table's points lies beyond a geodesic distance from another of them."""
+    rough = chord_m(table, np.arange(len(table)), others)
+    beyond, close = rough > limit_m, np.flatnonzero(np.abs(rough - limit_m) < 0.01 * limit_m)
+    lon, lat = table["lon"].to_numpy(), table["lat"].to_numpy()
+    beyond[close] = (
+        distance_m(lon[close], lat[close], lon[others[close]], lat[others[close]]) > limit_m
+    )
+    return beyond
 
 
 def from_xyz(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

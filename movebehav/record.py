@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import pandas as pd
@@ -23,6 +24,8 @@ class RunInfo:
     """The names of the input files, without their folders."""
     notes: list[str] = field(default_factory=list)
     """Sentences on what was assumed, set aside, or could not be computed."""
+    own_phases: bool = False
+    """Whether the user gave phases or a core range."""
     simulated: bool = False
     versions: dict[str, str] = field(default_factory=dict)
 
@@ -37,3 +40,9 @@ class Record:
     tables: Mapping[str, pd.DataFrame]
     settings: Settings
     info: RunInfo
+
+    @cached_property
+    def behaviours(self) -> list[str]:
+        """Every behaviour that a fix or a time budget has."""
+        columns = (self.tables[name]["behaviour"] for name in ("fixes", "time_budgets"))
+        return sorted({name for column in columns for name in column.dropna().unique()})

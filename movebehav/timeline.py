@@ -58,6 +58,12 @@ def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
 
 
+def rows_of_runs(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All the rows of the runs `first:stop`, end to end: each one's run, and the row itself."""
+    run, place = expand(stop - first)
+    return run, first[run] + place
+
+
 def animal_rows(table: pd.DataFrame) -> dict[str, slice]:
     """The rows of each animal."""
     bounds = run_bounds(table["animal"])
@@ -80,7 +86,9 @@ def rows_between(
     return first, stop
 
 
-def nearest_span(times: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def nearest_span(
+    times: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each time, the nearest of some sorted spans, and how far off it is: 0 when inside.
 
     >>> nearest_span(np.array([1.0, 8.0]), np.array([0.0, 10.0]), np.array([2.0, 12.0]))
@@ -88,5 +96,25 @@ def nearest_span(times: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple
     """
     before = (np.searchsorted(start, times, "right") - 1).clip(0)
     after = np.minimum(before + 1, len(start) - 1)
-    to_before, to_after = (np.maximum(np.maximum(start[k] - times, times - end[k]), 0) for k in (before, after))
+    to_before, to_after = (
+        np.maximum(np.maximum(start[k] - times, times - end[k]), 0) for k in (before, after)
+    )
     return np.where(to_after < to_before, after, before), np.minimum(to_before, to_after)
+
+
+def flagged_runs(flag: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows `first:stop` of each run of flagged rows that are each `linked` to the one before."""
+    goes_on = flag & linked & np.roll(flag, 1)
+    return np.flatnonzero(flag & ~goes_on), np.flatnonzero(
+        flag & ~np.append(goes_on[1:], False)[: len(flag)]
+    ) + 1
+
+
+def day_numbers(days: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
+    """For each row of a sorted table, the row of `days` with its animal and date, or -1."""
+    bounds = run_bounds(table["animal"], table["date"].to_numpy())
+    known, wanted = (
+        pd.MultiIndex.from_frame(rows[["animal", "date"]])
+        for rows in (days, table.iloc[bounds[:-1]])
+    )
+    return np.repeat(known.get_indexer(wanted), np.diff(bounds))

@@ -67,7 +67,9 @@ def start_workers(workers: int | None = None, scheduler: Any = None) -> Iterator
             count = workers or min(usable_cores(), _MOST_DEFAULT_THREADS)
             yield Workers(stack.enter_context(ThreadPoolExecutor(count)).submit, count + 1, _itself)
             return
-        client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
+        client = (
+            stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
+        )
         # The function, with any model in it, travels once, as a task that the scheduler can run
         # again if the worker that holds it dies.
         submit = partial(client.submit, pure=False)

@@ -49,7 +49,9 @@ class Bursts:
         typed = {}
         for name, value in columns.items():
             if np.ndim(value) and len(value) != len(self):  # type: ignore[arg-type]
-                raise InputError(f"Give one {name} for each of the {len(self)} bursts, or one for all.")
+                raise InputError(
+                    f"Give one {name} for each of the {len(self)} bursts, or one for all."
+                )
             value = value.array if isinstance(value, pd.Series) else value
             typed[name] = pd.Series(value, index=self.table.index, dtype=_COLUMNS[name])
         return replace(self, table=self.table.assign(**typed))
@@ -117,7 +119,9 @@ class Bursts:
     def cut(self, chosen: np.ndarray, skip: np.ndarray | int, lengths: np.ndarray) -> "Bursts":
         """From each of the chosen bursts, `lengths` samples after the first `skip`."""
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-        rows = np.repeat(self.offsets[chosen] + skip - offsets[:-1], lengths) + np.arange(offsets[-1])
+        rows = np.repeat(self.offsets[chosen] + skip - offsets[:-1], lengths) + np.arange(
+            offsets[-1]
+        )
         table = self.table.iloc[chosen].reset_index(drop=True)
         return Bursts(self.samples.take(rows, axis=0), offsets, table, self.notes)
 
@@ -132,7 +136,9 @@ class Bursts:
         return ~np.isnan(self.samples[self.offsets[:-1]])
 
     def __repr__(self) -> str:
-        return "\n".join([f"<Bursts: {len(self):,} bursts, {len(self.samples):,} samples>", *self.notes])
+        return "\n".join(
+            [f"<Bursts: {len(self):,} bursts, {len(self.samples):,} samples>", *self.notes]
+        )
 
 
 def window_grid(lengths: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -156,7 +162,9 @@ def _whole_samples(block: np.ndarray, number: int) -> np.ndarray:
     recorded = given.any(axis=0)
     whole = given[:, recorded].all(axis=1)
     if not (recorded.any() and whole.any()):
-        raise InputError(f"Burst {number} has no sample with a value on all its axes. Leave it out.")
+        raise InputError(
+            f"Burst {number} has no sample with a value on all its axes. Leave it out."
+        )
     return np.where(recorded, block[whole], np.nan)
 
 

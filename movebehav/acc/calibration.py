@@ -32,19 +32,27 @@ class Calibration:
         if sorted(axis for _, axis in parts) != ["x", "y", "z"]:
             raise InputError(f"The axes {axes!r} must name x, y and z once each, as in 'y,-x,z'.")
         reverse = {axis for sign, axis in parts if sign == "-"}
-        slopes = (-s if axis in reverse else s for s, axis in zip(self.g_per_unit, "xyz", strict=True))
-        return replace(self, g_per_unit=tuple(slopes), order=tuple("xyz".index(a) for _, a in parts))
+        slopes = (
+            -s if axis in reverse else s for s, axis in zip(self.g_per_unit, "xyz", strict=True)
+        )
+        return replace(
+            self, g_per_unit=tuple(slopes), order=tuple("xyz".index(a) for _, a in parts)
+        )
 
     def numbers(self) -> np.ndarray:
         """A (3, 3) array for `convert`: for each of our axes, the tag's axis, offset and m/s²."""
         order = list(self.order)
-        return np.array([order, np.take(self.offset, order), np.take(self.g_per_unit, order) * GRAVITY_M_S2])
+        return np.array(
+            [order, np.take(self.offset, order), np.take(self.g_per_unit, order) * GRAVITY_M_S2]
+        )
 
     def still_g(self, still: np.ndarray) -> float:
         return float(np.median(np.linalg.norm((still - self.offset) * self.g_per_unit, axis=1)))
 
 
-def convert(raw: np.ndarray, first: np.ndarray, lengths: np.ndarray, numbers: np.ndarray, which: np.ndarray) -> np.ndarray:
+def convert(
+    raw: np.ndarray, first: np.ndarray, lengths: np.ndarray, numbers: np.ndarray, which: np.ndarray
+) -> np.ndarray:
     """The runs `first:first + length` of raw samples in m/s², end to end, each by `numbers[which]`."""
     samples = np.empty((lengths.sum(), 3), np.float32)
     integers = (np.ascontiguousarray(values, np.int64) for values in (first, lengths, which))
@@ -53,10 +61,20 @@ def convert(raw: np.ndarray, first: np.ndarray, lengths: np.ndarray, numbers: np
 
 
 @kernel
-def _convert(raw: np.ndarray, first: np.ndarray, lengths: np.ndarray, which: np.ndarray, numbers: np.ndarray, out: np.ndarray) -> None:
+def _convert(
+    raw: np.ndarray,
+    first: np.ndarray,
+    lengths: np.ndarray,
+    which: np.ndarray,
+    numbers: np.ndarray,
+    out: np.ndarray,
+) -> None:
     done = 0
     for run in range(len(first)):
-        source, target = raw[first[run] : first[run] + lengths[run]], out[done : done + lengths[run]]
+        source, target = (
+            raw[first[run] : first[run] + lengths[run]],
+            out[done : done + lengths[run]],
+        )
         for axis in range(3):
             column = np.uint64(numbers[which[run], 0, axis])
             offset, scale = numbers[which[run], 1, axis], numbers[which[run], 2, axis]
@@ -70,7 +88,12 @@ def probe(samples: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndar
     run, number = expand(-(-lengths // _PROBE_EVERY))
     skip = number * _PROBE_EVERY
     probes = np.zeros((len(run), 4), np.float32)
-    _probe(samples, (np.cumsum(lengths) - lengths)[run] + skip, np.minimum(lengths[run] - skip, _PROBE_SAMPLES), probes)
+    _probe(
+        samples,
+        (np.cumsum(lengths) - lengths)[run] + skip,
+        np.minimum(lengths[run] - skip, _PROBE_SAMPLES),
+        probes,
+    )
     return probes, run
 
 
@@ -90,19 +113,34 @@ def _probe(samples: np.ndarray, first: np.ndarray, lengths: np.ndarray, out: np.
 def stillest(probes: np.ndarray) -> np.ndarray:
     """The means of the stillest third of a tag's three-axis probes."""
     probes = probes[~np.isnan(probes[:, 3])]
-    return probes[probes[:, 3] <= np.quantile(probes[:, 3], 1 / 3), :3].astype(float) if len(probes) else probes[:, :3]
+    return (
+        probes[probes[:, 3] <= np.quantile(probes[:, 3], 1 / 3), :3].astype(float)
+        if len(probes)
+        else probes[:, :3]
+    )
 
 
 def nominal(unit: str | None, tag: str | None) -> list[Calibration]:
     """The maker's values that could hold. More than one, and gravity has to choose."""
     if unit != "e-obs":
         names = [name for name in _G_PER_UNIT if unit in (name, None)]
-        return [Calibration(g_per_unit=(_G_PER_UNIT[n],) * 3, source=f"values in {n}") for n in names]
+        return [
+            Calibration(g_per_unit=(_G_PER_UNIT[n],) * 3, source=f"values in {n}") for n in names
+        ]
     serial = int(tag) if tag and re.fullmatch(r"\d{1,6}", tag, re.ASCII) else None
     # Tags up to number 2241 have two sensitivities, and their y axis points the other way.
-    generations = [(1, 2241, 0.0027, -1), (1, 2241, 0.001, -1), (2242, 4117, 0.0022, 1), (4118, np.inf, 1 / 512, 1)]
+    generations = [
+        (1, 2241, 0.0027, -1),
+        (1, 2241, 0.001, -1),
+        (2242, 4117, 0.0022, 1),
+        (4118, np.inf, 1 / 512, 1),
+    ]
     return [
-        Calibration((_EOBS_ZERO,) * 3, (slope, slope * (y if serial else 1), slope), source=f"e-obs's nominal {slope:.3g} g a count")
+        Calibration(
+            (_EOBS_ZERO,) * 3,
+            (slope, slope * (y if serial else 1), slope),
+            source=f"e-obs's nominal {slope:.3g} g a count",
+        )
         for low, high, slope, y in generations
         if not serial or low <= serial <= high
     ]
@@ -119,8 +157,8 @@ def choose(candidates: list[Calibration], still: np.ndarray) -> Calibration | No
 def estimate(still: np.ndarray, signs: np.ndarray) -> Calibration | None:
     """Offsets and slopes that put still readings on a sphere of 1 g, if the postures fix them.
 
-    It fits an ellipsoid with its axes along the tag's (van Hees et al. 2014 use the same
-    principle), and so needs the tag to have rested with each axis well up and well down.
+    It fits an ellipsoid with its axes along the tag's,
+    and so needs the tag to have rested with each axis well up and well down.
     """
     if len(still) < 12:
         return None
@@ -134,6 +172,14 @@ def estimate(still: np.ndarray, signs: np.ndarray) -> Calibration | None:
     slopes = np.sqrt(terms[:3] / (1 + terms[:3] @ middle**2))
     in_g = (points - middle) * slopes
     postures_suffice = (in_g.min(axis=0) < -0.3).all() and (in_g.max(axis=0) > 0.3).all()
-    if not postures_suffice or np.std(np.linalg.norm(in_g, axis=1)) > 0.05 or slopes.max() > 1.5 * slopes.min():
+    if (
+        not postures_suffice
+        or np.std(np.linalg.norm(in_g, axis=1)) > 0.05
+        or slopes.max() > 1.5 * slopes.min()
+    ):
         return None
-    return Calibration(tuple(centre + middle * size), tuple(slopes / size * signs), source="an estimate from its still bursts")
+    return Calibration(
+        tuple(centre + middle * size),
+        tuple(slopes / size * signs),
+        source="an estimate from its still bursts",
+    )

@@ -28,7 +28,9 @@ class Chunk:
 
     def bursts(self) -> Bursts:
         runs = self.runs
-        samples = convert(self.raw, runs["first"], runs["length"], self.calibrations, runs["source"])
+        samples = convert(
+            self.raw, runs["first"], runs["length"], self.calibrations, runs["source"]
+        )
         return Bursts.from_samples(samples, runs["length"], rate_hz=runs["rate_hz"])
 
 
@@ -87,13 +89,21 @@ class Acceleration:
         start, stop = int(group["first"].min()), int((group["first"] + group["length"]).max())
         runs = group.copy()
         runs["first"] -= start
-        return Chunk(self.spool.get(self.slabs[group["slab"][0]][0], start, stop), runs, self.calibrations)
+        return Chunk(
+            self.spool.get(self.slabs[group["slab"][0]][0], start, stop), runs, self.calibrations
+        )
 
     def fingerprint(self, group: np.ndarray) -> str:
         """Text that changes whenever anything changes that this group's bursts are made from."""
         digest = xxhash.xxh3_128(self.slabs[group["slab"][0]][1].encode())
         which, sources = pd.factorize(group["source"])
-        for part in (group["first"], group["length"], group["rate_hz"], which, self.calibrations[sources]):
+        for part in (
+            group["first"],
+            group["length"],
+            group["rate_hz"],
+            which,
+            self.calibrations[sources],
+        ):
             digest.update(part.tobytes())
         return digest.hexdigest()
 

@@ -24,7 +24,9 @@ def _axis_columns(header: Sequence[str], spellings: str) -> list[str]:
 
 def likeness(row: Sequence[object]) -> int:
     header = list(map(str, row))
-    return sum(len(_axis_columns(header, spelt)) for spelt in (_OFFSET, _COUNTS_PER_G, _G_PER_COUNT))
+    return sum(
+        len(_axis_columns(header, spelt)) for spelt in (_OFFSET, _COUNTS_PER_G, _G_PER_COUNT)
+    )
 
 
 def read_calibrations(table: OpenTable) -> dict[str, Calibration]:
@@ -44,20 +46,32 @@ def read_calibrations(table: OpenTable) -> dict[str, Calibration]:
     column = find_column(header, "axes")
     axes = cells.names(rows.table[column]).to_pylist() if column else [None] * len(values)
     found: dict[str, Calibration] = {}
-    for name, row, turn, line in zip(cells.names(rows.table[tag]).to_pylist(), values, axes, rows.lines, strict=True):
+    for name, row, turn, line in zip(
+        cells.names(rows.table[tag]).to_pylist(), values, axes, rows.lines, strict=True
+    ):
         if name is None or np.isnan(row).any() or not row[3:].all():
             raise InputError(
                 f"{table.name}, line {line}: a calibration needs a tag, three offsets and three "
                 "scales other than 0. Mend or remove the line."
             )
-        entry = Calibration(tuple(row[:3]), tuple(1 / row[3:] if per_g else row[3:]), source=table.name)
+        entry = Calibration(
+            tuple(row[:3]), tuple(1 / row[3:] if per_g else row[3:]), source=table.name
+        )
         entry = entry.turned(turn) if turn else entry
         if found.setdefault(name, entry) != entry:
-            raise InputError(f"{table.name}, line {line}: tag {name!r} has two calibrations. Keep one.")
+            raise InputError(
+                f"{table.name}, line {line}: tag {name!r} has two calibrations. Keep one."
+            )
     return found
 
 
-def calibrate(unit: str | None, tag: str | None, probes: np.ndarray, listed: Calibration | None, estimate: bool) -> tuple[Calibration | None, str]:
+def calibrate(
+    unit: str | None,
+    tag: str | None,
+    probes: np.ndarray,
+    listed: Calibration | None,
+    estimate: bool,
+) -> tuple[Calibration | None, str]:
     """A tag's calibration and where it is from, or None and why there is none."""
     still = calibration.stillest(probes)
     candidates = calibration.nominal(unit, tag)
@@ -69,9 +83,18 @@ def calibrate(unit: str | None, tag: str | None, probes: np.ndarray, listed: Cal
         candidates = [listed]
     else:
         fitted, stated = calibration.estimate(still, signs), calibration.choose(candidates, still)
-        chosen = (fitted or stated) if estimate else stated or (fitted if unit in (None, "counts") else None)
+        chosen = (
+            (fitted or stated)
+            if estimate
+            else stated or (fitted if unit in (None, "counts") else None)
+        )
     if chosen is not None:
         return chosen, chosen.source
     if len(candidates) == 1 and len(still):
-        return None, f"at rest it reads {candidates[0].still_g(still):.2g} g by {candidates[0].source}, not 1 g"
-    return None, "no known unit makes it read 1 g at rest" if len(still) else "with fewer than three axes, gravity cannot tell its scale"
+        return (
+            None,
+            f"at rest it reads {candidates[0].still_g(still):.2g} g by {candidates[0].source}, not 1 g",
+        )
+    return None, "no known unit makes it read 1 g at rest" if len(
+        still
+    ) else "with fewer than three axes, gravity cannot tell its scale"

@@ -75,7 +75,11 @@ def _flag(text: str) -> int:
     word = key(text)
     if word in ("false", "f", "no", "n", "falsch", "faux", "falso", "onwaar") or set(word) == {"0"}:
         return 0
-    return 1 if word in ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "waar") or word.isdigit() else -1
+    return (
+        1
+        if word in ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "waar") or word.isdigit()
+        else -1
+    )
 
 
 def numbers(cells: Cells, decimal_comma: bool = False) -> np.ndarray:
@@ -130,7 +134,11 @@ def typed(cells: Cells) -> pd.Series:
         return array.to_pandas()
     values = numbers(array, uses_decimal_comma(array))
     codes = pc.any(pc.match_substring_regex(array, r"^\s*(0\d|\d{16})")).as_py()
-    if np.isfinite(values).any() and not codes and not has_value(array.filter(np.isnan(values))).any():
+    if (
+        np.isfinite(values).any()
+        and not codes
+        and not has_value(array.filter(np.isnan(values))).any()
+    ):
         return pd.Series(values)
     text = pc.utf8_trim_whitespace(array)
     return pd.Series(pc.if_else(pc.equal(text, ""), None, text), dtype="str")

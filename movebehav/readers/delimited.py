@@ -80,7 +80,9 @@ def head_text(source: Source, encoding: str | None) -> tuple[str, str]:
 def split_lines(text: str, separator: str, name: str) -> Iterator[list[str]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     try:
-        yield from csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        yield from csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+        )
     except csv.Error as error:
         raise _long_line(name) from error
 
@@ -130,7 +132,9 @@ def sniff(source: Source, score: HeaderScore, encoding: str | None) -> tuple[Dia
     short = sum(count for width, count in widths.items() if 1 < width < len(names))
     untidy = short >= max(3, len(body) / 20) or f'{separator} "' in lines[position]
     cells = [row + [""] * (len(names) - len(row)) for row in body]
-    head = pa.table({name: pa.array([row[i] for row in cells], pa.string()) for i, name in enumerate(names)})
+    head = pa.table(
+        {name: pa.array([row[i] for row in cells], pa.string()) for i, name in enumerate(names)}
+    )
     return Dialect(source.name, encoding, separator, names, position + 1, untidy), head
 
 
@@ -223,7 +227,8 @@ def _only_malformed(line: bytes, columns: Sequence[str]) -> Rows:
 def _tidied(block: bytes, dialect: Dialect) -> bytes:
     width, tidy = len(dialect.header), io.StringIO()
     csv.writer(tidy, delimiter=dialect.separator).writerows(
-        row + [""] * (width - len(row)) for row in split_lines(block.decode(), dialect.separator, dialect.name)
+        row + [""] * (width - len(row))
+        for row in split_lines(block.decode(), dialect.separator, dialect.name)
     )
     return tidy.getvalue().encode()
 

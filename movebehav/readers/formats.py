@@ -70,7 +70,13 @@ FORMATS = (
     ),
     Format(
         "Technosmart",
-        ("tag_id activity", "tag_id sensor_raw", "tag_id location_lon", "tag_id acc_x", "tag_id x z"),
+        (
+            "tag_id activity",
+            "tag_id sensor_raw",
+            "tag_id location_lon",
+            "tag_id acc_x",
+            "tag_id x z",
+        ),
         {"acc": "{}=g acc_{}=g", "speed": "ground_speed=km/h speed"},
         year_day_month=True,
     ),

@@ -56,16 +56,25 @@ class Gatherer:
         for piece in pieces:
             if piece.gps is not None and len(piece.gps):
                 wearer = _numbered(self._wearers, piece.wearers, piece.gps["wearer"].to_numpy())
-                gps.append(piece.gps.assign(wearer=wearer[piece.gps["wearer"]], line=piece.gps["line"] + line))
+                gps.append(
+                    piece.gps.assign(
+                        wearer=wearer[piece.gps["wearer"]], line=piece.gps["line"] + line
+                    )
+                )
                 extras.append(piece.extras)
             for unit, slab in piece.slabs:
-                sources = _numbered(self._sources, [(w, unit) for w in piece.wearers], slab.runs["source"])
+                sources = _numbered(
+                    self._sources, [(w, unit) for w in piece.wearers], slab.runs["source"]
+                )
                 slab.runs["source"] = sources[slab.runs["source"]]
                 self._store(slab)
             for unit, records in piece.samples:
                 records["file"] = len(self.files) % 2**16
                 self._sorter = self._sorter or SampleSorter()
-                self._sorter.add(records, _numbered(self._sources, [(w, unit) for w in piece.wearers], records["wearer"]))
+                self._sorter.add(
+                    records,
+                    _numbered(self._sources, [(w, unit) for w in piece.wearers], records["wearer"]),
+                )
             line, n_rows = line + piece.n_lines, n_rows + piece.n_rows
             unreadable += piece.unreadable_times
             set_aside += piece.set_aside
@@ -76,21 +85,42 @@ class Gatherer:
         if set_aside:
             self.notes.append(f"{table.name}: set aside {_counted(set_aside)}.")
         n_gps = self._add_gps(table, layout, gps, extras) if gps else 0
-        units = {name: unit for name, unit in layout.units.items() if unit}
-        self.files.append({"file": table.name, "format": layout.format.name, "rows": n_rows, "gps_rows": n_gps, "units": units})
+        self.files.append(
+            {
+                "file": table.name,
+                "format": layout.format.name,
+                "rows": n_rows,
+                "gps_rows": n_gps,
+                "columns": layout.summary(),
+            }
+        )
 
-    def _add_gps(self, table: OpenTable, layout: Layout, pieces: list[pd.DataFrame], extras: list[pa.Table]) -> int:
+    def _add_gps(
+        self, table: OpenTable, layout: Layout, pieces: list[pd.DataFrame], extras: list[pa.Table]
+    ) -> int:
         gps = pd.concat(pieces, ignore_index=True)
         held = gps.pop("held").to_numpy()
         # Where a fix is repeated downwards, each piece begins with a repeat that it took for new.
-        keep = ~(same_reading(gps) & (held | np.roll(held, 1))) if held.any() else np.ones(len(gps), bool)
-        columns = [(name, layout.units[name]) for name in layout.columns.get("speed", ())] or [("", None)]
-        gps["speed_column"] = _numbered(self._speed_columns, columns, np.arange(len(columns)))[gps["speed_column"]]
+        keep = (
+            ~(same_reading(gps) & (held | np.roll(held, 1)))
+            if held.any()
+            else np.ones(len(gps), bool)
+        )
+        columns = [(name, layout.units[name]) for name in layout.columns.get("speed", ())] or [
+            ("", None)
+        ]
+        gps["speed_column"] = _numbered(self._speed_columns, columns, np.arange(len(columns)))[
+            gps["speed_column"]
+        ]
         self._gps.append(gps.assign(file=len(self.files))[keep])
         own = pa.concat_tables(extras)
         frame = pd.DataFrame(index=gps.index)
         for name in layout.extras:
-            values = cells.typed(own[name]) if table.frame is None else table.frame[name].iloc[gps["line"] - table.first_line]
+            values = (
+                cells.typed(own[name])
+                if table.frame is None
+                else table.frame[name].iloc[gps["line"] - table.first_line]
+            )
             frame[f"source_{name}" if name.lower() in _OUR_NAMES else name] = values.array
         self._extras.append(frame[keep])
         return int(keep.sum())
@@ -106,17 +136,30 @@ class Gatherer:
 
     def _names(self) -> dict[Wearer, str | None]:
         wearers = [*self._wearers, *(wearer for wearer, _ in self._sources)]
-        return dict(zip(wearers, final_names(wearers, [w for w in self._wearers if w.animal or w.tag]), strict=True))
+        return dict(
+            zip(
+                wearers,
+                final_names(wearers, [w for w in self._wearers if w.animal or w.tag]),
+                strict=True,
+            )
+        )
 
     def fixes(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The usable GPS rows, and the others."""
         if not self._gps:
-            return FIXES.empty()[["animal", "time", "lon", "lat", "height_m", "speed_m_s"]], REJECTED.empty()
+            return FIXES.empty()[
+                ["animal", "time", "lon", "lat", "height_m", "speed_m_s"]
+            ], REJECTED.empty()
         gps = pd.concat(self._gps, ignore_index=True)
         extras = pd.concat(self._extras, ignore_index=True)
         self._gps, self._extras = [], []
         names = self._names()
-        faults = [0 if names[w] else REASONS.index("outside a deployment" if w.animal or w.tag else "no animal") for w in self._wearers]
+        faults = [
+            0
+            if names[w]
+            else REASONS.index("outside a deployment" if w.animal or w.tag else "no animal")
+            for w in self._wearers
+        ]
         wearer = gps["wearer"].to_numpy()
         reason = np.where(gps["reason"] > 0, gps["reason"], np.array(faults)[wearer])
         good = reason == 0
@@ -126,7 +169,9 @@ class Gatherer:
         rows = pd.DataFrame(
             {
                 "animal": animals.take(wearer),
-                "time": pd.DatetimeIndex(gps["micros"].to_numpy().astype("datetime64[us]"), tz="UTC"),
+                "time": pd.DatetimeIndex(
+                    gps["micros"].to_numpy().astype("datetime64[us]"), tz="UTC"
+                ),
                 **{name: gps[name] for name in ("lon", "lat", "height_m", "speed_m_s", "error")},
                 "file": pd.Categorical([file["file"] for file in self.files]).take(gps["file"]),
                 "line": gps["line"],
@@ -137,7 +182,9 @@ class Gatherer:
         fixes = pd.concat([rows, extras], axis=1)[good].reset_index(drop=True)
         return fixes, REJECTED.conform(rejected[[column.name for column in REJECTED.columns]])
 
-    def _checked_speeds(self, gps: pd.DataFrame, good: np.ndarray, animal: np.ndarray) -> np.ndarray:
+    def _checked_speeds(
+        self, gps: pd.DataFrame, good: np.ndarray, animal: np.ndarray
+    ) -> np.ndarray:
         """The speeds, put right where the steps show that a column is not in the unit it states."""
         speed = gps["speed_m_s"].to_numpy(copy=True)
         track = gps[["micros", "lon", "lat", "speed_m_s"]]
@@ -146,7 +193,9 @@ class Gatherer:
             groups = [rows[at] for at in pd.Series(rows).groupby(animal[rows]).indices.values()]
             verdicts = [speed_factor(track.iloc[group]) for group in groups]
             if stated not in ("km/h",):
-                verdicts = [verdict if verdict is None or verdict[1] >= 1 else None for verdict in verdicts]
+                verdicts = [
+                    verdict if verdict is None or verdict[1] >= 1 else None for verdict in verdicts
+                ]
             usual = Counter(filter(None, verdicts)).most_common(1)
             wrong: Counter[float] = Counter()
             for group, verdict in zip(groups, verdicts, strict=True):
@@ -155,7 +204,9 @@ class Gatherer:
                 wrong[factor] += factor != 1
             for factor, count in (+wrong).items():
                 size = UNITS["speed"][stated or "m/s"] / factor
-                unit = min(UNITS["speed"], key=lambda unit: abs(np.log(UNITS["speed"][unit] / size)))  # noqa: B023
+                unit = min(
+                    UNITS["speed"], key=lambda unit: abs(np.log(UNITS["speed"][unit] / size))
+                )
                 self.notes.append(
                     f"The steps of {count} animal(s) show that {name!r} is in {unit}, not "
                     f"{stated or 'm/s'}, and it was read so. --unit speed={stated or 'm/s'} overrules this."
@@ -165,14 +216,20 @@ class Gatherer:
     def no_usable_row(self, rejected: pd.DataFrame) -> InputError:
         files = ", ".join(str(file["file"]) for file in self.files)
         if not len(rejected):
-            return InputError(f"{files}: holds no fix and no acceleration burst. {' '.join(self.notes)} Check the export.")
-        example = f", such as {self._examples['position']!r}" if "position" in self._examples else ""
+            return InputError(
+                f"{files}: holds no fix and no acceleration burst. {' '.join(self.notes)} Check the export."
+            )
+        example = (
+            f", such as {self._examples['position']!r}" if "position" in self._examples else ""
+        )
         return InputError(
             f"{files}: has no usable fix. Set aside: {_counted(Counter(rejected['reason']))}{example}. "
             "Positions must be in decimal degrees, or come with --crs; check any reference data too."
         )
 
-    def acceleration(self, listed: Mapping[str, Calibration], estimate: bool) -> Acceleration | None:
+    def acceleration(
+        self, listed: Mapping[str, Calibration], estimate: bool
+    ) -> Acceleration | None:
         if self._sorter is not None:
             for slab in self._sorter.slabs():
                 self._store(slab)
@@ -205,7 +262,9 @@ class Gatherer:
             self.notes.append(f"Acceleration set aside: {_counted(set_aside)}.")
         return runs[order[first]]
 
-    def _calibrations(self, listed: Mapping[str, Calibration], estimate: bool, names: Mapping[Wearer, str | None]) -> np.ndarray:
+    def _calibrations(
+        self, listed: Mapping[str, Calibration], estimate: bool, names: Mapping[Wearer, str | None]
+    ) -> np.ndarray:
         numbers = np.full((len(self._sources), 3, 3), np.nan)
         tags = defaultdict(list)
         for (wearer, unit), source in self._sources.items():
@@ -213,7 +272,9 @@ class Gatherer:
                 tags[wearer.tag, wearer.tag or names[wearer], unit].append((source, names[wearer]))
         outcomes = defaultdict(list)
         for (tag, label, unit), sources in tags.items():
-            probes = np.concatenate([part for source, _ in sources for part in self._probes[source]])
+            probes = np.concatenate(
+                [part for source, _ in sources for part in self._probes[source]]
+            )
             entry = listed.get(label or "") or listed.get(sources[0][1] or "")
             chosen, account = calibrate(unit, tag, probes, entry, estimate)
             outcomes[chosen is not None, account].append(label)

@@ -78,11 +78,20 @@ def label_bursts(
 
     chosen, which = np.unique(parts["burst"].to_numpy(int), return_inverse=True)
     length, rate = runs["length"][chosen][which], runs["rate_hz"][chosen][which]
-    first, stop = (np.rint(parts[edge].to_numpy(float) * length).astype(int) for edge in ("from", "to"))
+    first, stop = (
+        np.rint(parts[edge].to_numpy(float) * length).astype(int) for edge in ("from", "to")
+    )
     began = start[chosen][which] + first / rate
     labelled = observed.loc[parts["label"]].reset_index(drop=True)
-    bursts = study.acc.load(runs[chosen]).cut(which, first, np.maximum(stop - first, 1)).assign(
-        behaviour=labelled["behaviour"], time=to_times(began), bout=_bouts(labelled, began), whole_burst=which
+    bursts = (
+        study.acc.load(runs[chosen])
+        .cut(which, first, np.maximum(stop - first, 1))
+        .assign(
+            behaviour=labelled["behaviour"],
+            time=to_times(began),
+            bout=_bouts(labelled, began),
+            whole_burst=which,
+        )
     )
     note = f"{name}: its {len(observed):,} labels gave {len(bursts):,} labelled bursts or segments."
     if unused := len(observed) - parts["label"].nunique():
@@ -90,7 +99,9 @@ def label_bursts(
     return replace(bursts, notes=(note,))
 
 
-def _with_animals(observed: pd.DataFrame, name: str, animals: list[str], animal_of_tag: dict[str, str]) -> pd.DataFrame:
+def _with_animals(
+    observed: pd.DataFrame, name: str, animals: list[str], animal_of_tag: dict[str, str]
+) -> pd.DataFrame:
     named = observed["animal"]
     if named.isna().any() and len(animals) > 1:
         raise InputError(
@@ -98,15 +109,25 @@ def _with_animals(observed: pd.DataFrame, name: str, animals: list[str], animal_
             f"{len(animals)}. Give every label its animal, in a column named animal."
         )
     named = named.fillna(animals[0])
-    return observed.assign(animal=named.where(named.isin(animals), named.map(animal_of_tag).fillna(named)))
+    return observed.assign(
+        animal=named.where(named.isin(animals), named.map(animal_of_tag).fillna(named))
+    )
 
 
-def _instants(labels: pd.DataFrame, start: np.ndarray, end: np.ndarray, tolerance_s: float) -> pd.DataFrame:
+def _instants(
+    labels: pd.DataFrame, start: np.ndarray, end: np.ndarray, tolerance_s: float
+) -> pd.DataFrame:
     burst, apart = nearest_span(labels["start"].to_numpy(), start, end)
-    near = labels.assign(burst=burst, apart=apart)[apart <= tolerance_s].sort_values(["start", "behaviour"])
+    near = labels.assign(burst=burst, apart=apart)[apart <= tolerance_s].sort_values(
+        ["start", "behaviour"]
+    )
     near = near[near["apart"] == near.groupby("burst")["apart"].transform("min")]
-    near = near[near.groupby("burst")["behaviour"].transform("nunique") == 1].drop_duplicates("burst")
-    return pd.DataFrame({"burst": near["burst"].to_numpy(), "label": near.index, "from": 0.0, "to": 1.0})
+    near = near[near.groupby("burst")["behaviour"].transform("nunique") == 1].drop_duplicates(
+        "burst"
+    )
+    return pd.DataFrame(
+        {"burst": near["burst"].to_numpy(), "label": near.index, "from": 0.0, "to": 1.0}
+    )
 
 
 def _spans(labels: pd.DataFrame, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:
@@ -126,7 +147,9 @@ def _spans(labels: pd.DataFrame, start: np.ndarray, end: np.ndarray) -> pd.DataF
     counts = np.where(kind[heads] >= 0, np.searchsorted(start, finish) - first, 0).clip(0)
     span, number = expand(counts)
     burst = first[span] + number
-    since, until = (((edge[span] - start[burst]) / (end - start)[burst]).clip(0, 1) for edge in (begin, finish))
+    since, until = (
+        ((edge[span] - start[burst]) / (end - start)[burst]).clip(0, 1) for edge in (begin, finish)
+    )
     middle = start[burst] + (since + until) / 2 * (end - start)[burst]
     label = holder[(np.searchsorted(edges, middle, "right") - 1).clip(0, len(holder) - 1)]
     parts = pd.DataFrame({"burst": burst, "label": labels.index[label], "from": since, "to": until})
@@ -150,7 +173,10 @@ def _no_match(name: str, observed: pd.DataFrame, bursts: pd.DataFrame) -> InputE
         )
     theirs = to_times(observed.loc[observed["animal"] == shared[0], "start"].to_numpy())
     ours = bursts.loc[bursts["animal"] == shared[0], "time"]
-    spans = [f"{times.min():%Y-%m-%d %H:%M:%S} to {times.max():%Y-%m-%d %H:%M:%S}" for times in (theirs, ours)]
+    spans = [
+        f"{times.min():%Y-%m-%d %H:%M:%S} to {times.max():%Y-%m-%d %H:%M:%S}"
+        for times in (theirs, ours)
+    ]
     return InputError(
         f"{name}: no label matches a burst. For {shared[0]!r} the labels run from {spans[0]} and the "
         f"bursts from {spans[1]} (UTC). If the observer's clock differed from the tag's, give "

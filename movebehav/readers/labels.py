@@ -30,14 +30,20 @@ _COLUMNS = {
 
 
 def _likeness(row: Sequence[object]) -> int:
-    return sum(find_column(list(map(str, row[:200])), spelt) is not None for spelt in _COLUMNS.values())
+    return sum(
+        find_column(list(map(str, row[:200])), spelt) is not None for spelt in _COLUMNS.values()
+    )
 
 
-def read_labels(given: Any, options: ReadOptions, video_starts: Any = None) -> tuple[pd.DataFrame, str]:
+def read_labels(
+    given: Any, options: ReadOptions, video_starts: Any = None
+) -> tuple[pd.DataFrame, str]:
     """`animal`, `behaviour`, `start`, `end` (in seconds; NaN for an instant) and `bout`; and a name."""
     several = given if isinstance(given, list | tuple) else [given]
     tables = [table for one in several for table in open_tables(one, _likeness, options.encoding)]
-    labels = pd.concat([_labels(table, options, video_starts) for table in tables], ignore_index=True)
+    labels = pd.concat(
+        [_labels(table, options, video_starts) for table in tables], ignore_index=True
+    )
     name = ", ".join(table.name for table in tables)
     if labels.empty:
         raise InputError(f"{name}: holds no label. Give each row a time and a behaviour.")
@@ -56,7 +62,9 @@ def _word(name: str) -> str:
 
 
 def _labels(table: OpenTable, options: ReadOptions, video_starts: Any) -> pd.DataFrame:
-    found = {role: name for role, spelt in _COLUMNS.items() if (name := find_column(table.header, spelt))}
+    found = {
+        role: name for role, spelt in _COLUMNS.items() if (name := find_column(table.header, spelt))
+    }
     for role, example in (("behaviour", "behaviour"), ("start", "time, or start and end")):
         if role not in found:
             raise InputError(
@@ -68,7 +76,11 @@ def _labels(table: OpenTable, options: ReadOptions, video_starts: Any) -> pd.Dat
     rows = Rows(rows.table.filter(labelled), rows.lines[labelled], rows.n_lines)
     labels = pd.DataFrame(
         {
-            role: pd.Series(cells.names(rows.table[found[role]]) if role in found else None, range(len(rows.lines)), "str")
+            role: pd.Series(
+                cells.names(rows.table[found[role]]) if role in found else None,
+                range(len(rows.lines)),
+                "str",
+            )
             for role in ("animal", "behaviour", "bout", "observation", "event")
         }
     )
@@ -80,30 +92,48 @@ def _labels(table: OpenTable, options: ReadOptions, video_starts: Any) -> pd.Dat
         dated = [found[role] for role in ("date", "start", "end") if role in found]
         clock = table_clock(table, dated, options)
         labels["start"] = _seconds(table.name, rows, found["start"], found.get("date"), clock, True)
-        labels["end"] = _seconds(table.name, rows, found["end"], found.get("date"), clock, False) if "end" in found else np.nan
+        labels["end"] = (
+            _seconds(table.name, rows, found["end"], found.get("date"), clock, False)
+            if "end" in found
+            else np.nan
+        )
         if "duration" in found and "end" not in found:
             labels["end"] = labels["start"] + cells.numbers(rows.table[found["duration"]])
         if "end" in found and times.is_clock_only(rows.table[found["end"]]):
             labels["end"] += 86_400 * (labels["start"] - labels["end"] > 43_200)
     for row in labels.index[labels["end"] < labels["start"]]:
-        raise InputError(f"{table.name}, line {rows.lines[row]}: the label ends before it starts. Mend its times.")
+        raise InputError(
+            f"{table.name}, line {rows.lines[row]}: the label ends before it starts. Mend its times."
+        )
     labels["end"] = labels["end"].where(labels["end"] > labels["start"])
     return labels[["animal", "behaviour", "start", "end", "bout"]]
 
 
-def _seconds(name: str, rows: Rows, column: str, date: str | None, clock: times.Clock, required: bool) -> np.ndarray:
+def _seconds(
+    name: str, rows: Rows, column: str, date: str | None, clock: times.Clock, required: bool
+) -> np.ndarray:
     text = rows.table[column]
     micros = clock.read(text, rows.table[date] if date and times.is_clock_only(text) else None)
     for row in np.flatnonzero((micros == times.NO_TIME) & (required | cells.has_value(text))):
-        raise times.unreadable(f"{name}, line {rows.lines[row]}", column, str(text[row].as_py() or ""))
+        raise times.unreadable(
+            f"{name}, line {rows.lines[row]}", column, str(text[row].as_py() or "")
+        )
     return np.where(micros == times.NO_TIME, np.nan, micros / times.SECOND)
 
 
-def _boris(name: str, labels: pd.DataFrame, rows: Rows, found: Mapping[str, str], video_starts: Any) -> pd.DataFrame:
+def _boris(
+    name: str, labels: pd.DataFrame, rows: Rows, found: Mapping[str, str], video_starts: Any
+) -> pd.DataFrame:
     """BORIS counts seconds from each video's start, and its own date is often just the coding's."""
     observation = labels["observation"].fillna("")
     videos = sorted(observation.unique())
-    starts = video_starts if isinstance(video_starts, Mapping) else {videos[0]: video_starts} if len(videos) == 1 and video_starts else {}
+    starts = (
+        video_starts
+        if isinstance(video_starts, Mapping)
+        else {videos[0]: video_starts}
+        if len(videos) == 1 and video_starts
+        else {}
+    )
     if missing := [video for video in videos if video not in starts]:
         raise InputError(
             f"{name}: BORIS times count from the start of each video, which is not given for "
@@ -117,13 +147,21 @@ def _boris(name: str, labels: pd.DataFrame, rows: Rows, found: Mapping[str, str]
     comma = cells.uses_decimal_comma(rows.table[found["start"]])
     labels["start"] = origin + cells.numbers(rows.table[found["start"]], comma)
     for row in labels.index[labels["start"].isna()]:
-        raise InputError(f"{name}, line {rows.lines[row]}: {found['start']!r} is not a number of seconds.")
+        raise InputError(
+            f"{name}, line {rows.lines[row]}: {found['start']!r} is not a number of seconds."
+        )
     labels["animal"] = labels["animal"].mask(labels["animal"] == "No focal subject")
     if "end" in found:
         return labels.assign(end=origin + cells.numbers(rows.table[found["end"]], comma))
     labels["event"] = labels["event"].map(key, na_action="ignore")
     labels = labels.sort_values(["start", "event"], ascending=[True, False], kind="stable")
-    following = labels.groupby(["observation", "animal", "behaviour"], dropna=False)[["event", "start"]].shift(-1)
+    following = labels.groupby(["observation", "animal", "behaviour"], dropna=False)[
+        ["event", "start"]
+    ].shift(-1)
     for row in labels.index[(labels["event"] == "start") & (following["event"] != "stop")]:
-        raise InputError(f"{name}, line {rows.lines[row]}: this START has no STOP. Close it in BORIS and export again.")
-    return labels.assign(end=following["start"].where(labels["event"] == "start"))[labels["event"] != "stop"]
+        raise InputError(
+            f"{name}, line {rows.lines[row]}: this START has no STOP. Close it in BORIS and export again."
+        )
+    return labels.assign(end=following["start"].where(labels["event"] == "start"))[
+        labels["event"] != "stop"
+    ]

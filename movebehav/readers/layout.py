@@ -17,9 +17,27 @@ from movebehav.readers.tables import OpenTable
 # Roles that several columns can fill: a row takes its value from the best that has one.
 _SEVERAL = ("height", "speed", "error", "outlier", "burst", "burst_axes", "rate")
 _QUANTITY = {"height": "height", "speed": "speed", "burst": "acc"}
+_ASSUMED = {"height": "m", "speed": "m/s"}
 _AXES = ("acc_x", "acc_y", "acc_z")
-_MAPPABLE = ("animal", "tag", "time", "date", "lon", "lat", "height", "speed", "burst_start", *_AXES)
-_ALSO_CALLED = {"height_m": "height", "speed_m_s": "speed", "x": "acc_x", "y": "acc_y", "z": "acc_z"}
+_MAPPABLE = (
+    "animal",
+    "tag",
+    "time",
+    "date",
+    "lon",
+    "lat",
+    "height",
+    "speed",
+    "burst_start",
+    *_AXES,
+)
+_ALSO_CALLED = {
+    "height_m": "height",
+    "speed_m_s": "speed",
+    "x": "acc_x",
+    "y": "acc_y",
+    "z": "acc_z",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,19 @@ class Layout:
 
     def column(self, role: str) -> str | None:
         return self.columns[role][0] if role in self.columns else None
+
+    def summary(self) -> dict[str, str]:
+        """The main columns by their roles, each with its unit where that is known."""
+        main = {role: self.columns[role] for role in (*_MAPPABLE, "burst") if role in self.columns}
+        samples = {"acceleration": self.triples[0]} if self.triples else {}
+        return {
+            role: ", ".join(
+                name + f" ({self.units.get(name)})" * bool(self.units.get(name))
+                for name in names
+                if name
+            )
+            for role, names in (main | samples).items()
+        }
 
     @property
     def needed(self) -> list[str]:
@@ -80,7 +111,11 @@ def find_layout(table: OpenTable, options: ReadOptions) -> Layout:
             found = {mapped[role]: find_columns([mapped[role]], stem, quantity).get(mapped[role])}
         if found:
             columns[role] = tuple(found)[: None if role in _SEVERAL else 1]
-            units |= {name: options.unit(quantity) or unit for name, unit in found.items() if quantity}
+            units |= {
+                name: options.unit(quantity) or unit or _ASSUMED.get(quantity)
+                for name, unit in found.items()
+                if quantity
+            }
     crs = _settle_position(table, columns, options)
     taken = {name for names in columns.values() for name in names}
     triples = _triples([name for name in free if name not in taken], form, mapped)
@@ -96,10 +131,14 @@ def find_layout(table: OpenTable, options: ReadOptions) -> Layout:
             f"{table.name}: has no columns of position or acceleration among {listing(header)}. "
             "Name them with --column lon=NAME --column lat=NAME (columns= in Python)."
         )
-    units |= {name: options.unit("acc") or unit for t, unit in triples.items() for name in t if name}
+    units |= {
+        name: options.unit("acc") or unit for t, unit in triples.items() for name in t if name
+    }
     clock = _settle_time(table, form, columns, options, "time" in mapped)
     if "burst" in columns and "rate" not in columns and not options.acc_rate_hz:
-        raise InputError(f"{table.name}: does not give its bursts' rate. Give it with --acc-rate-hz.")
+        raise InputError(
+            f"{table.name}: does not give its bursts' rate. Give it with --acc-rate-hz."
+        )
     if (loose := columns.pop("loose_name", None)) and not {"animal", "tag"} & columns.keys():
         names = cells.names(table.head[loose[0]])
         if len(names.unique()) < max(len(names), 2) and options.animal is None:
@@ -134,7 +173,9 @@ def _mapped(header: Sequence[str], options: ReadOptions) -> dict[str, str]:
         if role not in roles and name in roles:
             role, name = name, role
         if role not in roles:
-            raise InputError(f"A column cannot be {role!r}. It can be one of {', '.join(_MAPPABLE)}.")
+            raise InputError(
+                f"A column cannot be {role!r}. It can be one of {', '.join(_MAPPABLE)}."
+            )
         if name in header or key(name) in by_key:
             mapped[_ALSO_CALLED.get(role, role)] = name if name in header else by_key[key(name)]
     if options.crs and "lon" not in mapped and "acc_z" not in mapped:
@@ -144,7 +185,9 @@ def _mapped(header: Sequence[str], options: ReadOptions) -> dict[str, str]:
     return mapped
 
 
-def _settle_position(table: OpenTable, columns: dict[str, tuple[str, ...]], options: ReadOptions) -> str | None:
+def _settle_position(
+    table: OpenTable, columns: dict[str, tuple[str, ...]], options: ReadOptions
+) -> str | None:
     """Leaves `lon` and `lat` in `columns`, both or neither, and returns the system they are in."""
     east, north = columns.pop("easting", None), columns.pop("northing", None)
     has = [role for role in ("lon", "lat") if role in columns]
@@ -166,13 +209,17 @@ def _settle_position(table: OpenTable, columns: dict[str, tuple[str, ...]], opti
     try:
         system = pyproj.CRS(options.crs)
     except pyproj.exceptions.CRSError:
-        raise InputError(f"{options.crs!r} is no coordinate system. Give one such as EPSG:32636.") from None
+        raise InputError(
+            f"{options.crs!r} is no coordinate system. Give one such as EPSG:32636."
+        ) from None
     first = cells.numbers(table.head[columns["lat"][0]])
     in_degrees = bool(has) and np.isfinite(first).any() and not (np.abs(first) > 90).any()
     return None if in_degrees and system.is_projected else system.to_wkt()
 
 
-def _triples(header: Sequence[str], form: Format, mapped: dict[str, str]) -> dict[tuple[str | None, ...], str | None]:
+def _triples(
+    header: Sequence[str], form: Format, mapped: dict[str, str]
+) -> dict[tuple[str | None, ...], str | None]:
     if any(axis in mapped for axis in _AXES):
         return {tuple(mapped.get(axis) for axis in _AXES): None}
     triples = {}
@@ -184,9 +231,17 @@ def _triples(header: Sequence[str], form: Format, mapped: dict[str, str]) -> dic
     return triples
 
 
-def _settle_time(table: OpenTable, form: Format, columns: dict[str, tuple[str, ...]], options: ReadOptions, mapped: bool) -> times.Clock:
+def _settle_time(
+    table: OpenTable,
+    form: Format,
+    columns: dict[str, tuple[str, ...]],
+    options: ReadOptions,
+    mapped: bool,
+) -> times.Clock:
     """Leaves `time` in `columns`, and `date` only if the time needs it."""
-    candidates = list(columns["time"] if mapped else find_columns(table.header, form.spellings("time")))
+    candidates = list(
+        columns["time"] if mapped else find_columns(table.header, form.spellings("time"))
+    )
     date = columns.pop("date", ())
     if not candidates and not date:
         raise InputError(
@@ -195,7 +250,9 @@ def _settle_time(table: OpenTable, form: Format, columns: dict[str, tuple[str, .
         )
     whole = [name for name in candidates if not times.cut_down_example(table.head[name])]
     if candidates and not whole:
-        raise times.unreadable(table.name, candidates[0], times.cut_down_example(table.head[candidates[0]]) or "")
+        raise times.unreadable(
+            table.name, candidates[0], times.cut_down_example(table.head[candidates[0]]) or ""
+        )
     time = (whole or date)[0]
     columns["time"] = (time,)
     if times.is_clock_only(table.head[time]):
@@ -206,7 +263,9 @@ def _settle_time(table: OpenTable, form: Format, columns: dict[str, tuple[str, .
     return times.Clock(clock.order) if "utc" in key(time) or "gmt" in key(time) else clock
 
 
-def table_clock(table: OpenTable, dated: Sequence[str], options: ReadOptions, year_day_month: bool = False) -> times.Clock:
+def table_clock(
+    table: OpenTable, dated: Sequence[str], options: ReadOptions, year_day_month: bool = False
+) -> times.Clock:
     """The clock of a table, from the columns that hold its dates."""
 
     def pieces() -> Iterator[cells.Cells]:
@@ -218,7 +277,12 @@ def table_clock(table: OpenTable, dated: Sequence[str], options: ReadOptions, ye
     return times.Clock(order, options.source_timezone)
 
 
-def _sole_animal(table: OpenTable, columns: dict[str, tuple[str, ...]], unused: Sequence[str], options: ReadOptions) -> str | None:
+def _sole_animal(
+    table: OpenTable,
+    columns: dict[str, tuple[str, ...]],
+    unused: Sequence[str],
+    options: ReadOptions,
+) -> str | None:
     """The animal of a table that names none: the user's word for it, else the file's name."""
     if "animal" in columns or "tag" in columns:
         return None

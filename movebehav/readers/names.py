@@ -50,7 +50,9 @@ def unit_named(quantity: str, text: str) -> str:
     return unit
 
 
-def find_columns(header: Sequence[str], spellings: str, quantity: str = "") -> dict[str, str | None]:
+def find_columns(
+    header: Sequence[str], spellings: str, quantity: str = ""
+) -> dict[str, str | None]:
     """The header's columns that have one of the spellings, best first, each with its unit.
 
     A spelling can state its unit after "=", and a column's name can end in one.

@@ -23,7 +23,9 @@ def unpack(text: pa.Array, axes: np.ndarray, eobs: bool) -> tuple[np.ndarray, np
     ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset).astype(np.int64)
     fewest_axes = np.bitwise_count(axes[axes > 0]).min(initial=3)
     # A value takes at least two bytes. Memory that the kernel does not reach is never touched.
-    samples = np.empty(((ends[-1] - ends[0] + len(text)) // (2 * int(fewest_axes)) + 2, 3), np.float32)
+    samples = np.empty(
+        ((ends[-1] - ends[0] + len(text)) // (2 * int(fewest_axes)) + 2, 3), np.float32
+    )
     lengths = np.zeros(len(text), np.int64)
     letters = np.frombuffer(data, np.uint8)
     letters.flags.writeable = False
@@ -33,11 +35,18 @@ def unpack(text: pa.Array, axes: np.ndarray, eobs: bool) -> tuple[np.ndarray, np
 
 @kernel
 def _unpack(
-    letters: np.ndarray, ends: np.ndarray, axes: np.ndarray, eobs: bool, out: np.ndarray, lengths: np.ndarray
+    letters: np.ndarray,
+    ends: np.ndarray,
+    axes: np.ndarray,
+    eobs: bool,
+    out: np.ndarray,
+    lengths: np.ndarray,
 ) -> None:
     filled = 0
     for cell in range(len(lengths)):
-        count = _numbers(letters[ends[cell] : ends[cell + 1]], eobs, out[filled:]) if axes[cell] else 0
+        count = (
+            _numbers(letters[ends[cell] : ends[cell + 1]], eobs, out[filled:]) if axes[cell] else 0
+        )
         width = (axes[cell] & 1) + (axes[cell] >> 1 & 1) + (axes[cell] >> 2)
         if count == 0 or count % width or count > width * limits.BURST_SAMPLES:
             continue
@@ -82,7 +91,9 @@ def _numbers(letters: np.ndarray, eobs: bool, out: np.ndarray) -> int:
                 return 0
             at += one
         value /= scale
-        if not 0 < digits < 30 or (eobs and not (0 <= value <= EOBS_MOST and value == np.floor(value))):
+        if not 0 < digits < 30 or (
+            eobs and not (0 <= value <= EOBS_MOST and value == np.floor(value))
+        ):
             return 0
         out[count] = value
         count += one

@@ -83,7 +83,9 @@ def read(
         return [table for one in several for table in open_tables(one, score, encoding)]
 
     def likeness(row: Sequence[object]) -> int:
-        return header_likeness(row, options) + 2 * (calibrations.likeness(row) if len(row) < 200 else 0)
+        return header_likeness(row, options) + 2 * (
+            calibrations.likeness(row) if len(row) < 200 else 0
+        )
 
     of_reference = tables_in(reference, references.likeness)
     of_calibration = tables_in(None if estimate else calibration, calibrations.likeness)
@@ -106,7 +108,9 @@ def read(
                 )
     if not tracking:
         names = ", ".join(str(source) for source in sources if not hasattr(source, "shape"))
-        raise InputError(f"{names or 'read'}: found no table of fixes or acceleration. Give the GPS files.")
+        raise InputError(
+            f"{names or 'read'}: found no table of fixes or acceleration. Give the GPS files."
+        )
     _check_named_columns(options, [table for table, _ in tracking])
 
     read_in = [references.read_reference(table, options) for table in of_reference]
@@ -125,7 +129,7 @@ def read(
     if of_reference:
         gatherer.notes.append(_reference_note(of_reference, deployments, fixes))
     files = gatherer.files + [
-        {"file": table.name, "format": kind, "rows": None, "gps_rows": 0, "units": {}}
+        {"file": table.name, "format": kind, "rows": None, "gps_rows": 0, "columns": {}}
         for kind, tables in (("reference data", of_reference), ("calibration", of_calibration))
         for table in tables
     ]
@@ -148,14 +152,18 @@ def _once_each(tables: list[OpenTable]) -> list[OpenTable]:
 
 def _check_named_columns(options: ReadOptions, tables: Sequence[OpenTable]) -> None:
     present = {key(name) for table in tables for name in table.header}
-    absent = [name for role, name in options.columns.items() if not {key(name), key(role)} & present]
+    absent = [
+        name for role, name in options.columns.items() if not {key(name), key(role)} & present
+    ]
     if absent := absent + [name for name in options.keep if key(name) not in present]:
         raise InputError(
             f"{tables[0].name}: has no column {listing(absent)}. Its columns are {listing(tables[0].header, 40)}."
         )
 
 
-def _reference_note(tables: Sequence[OpenTable], deployments: Sequence[references.Deployment], fixes: pd.DataFrame) -> str:
+def _reference_note(
+    tables: Sequence[OpenTable], deployments: Sequence[references.Deployment], fixes: pd.DataFrame
+) -> str:
     note = f"Deployments and attributes are from {', '.join(table.name for table in tables)}."
     if unknown := sorted(set(fixes["animal"].unique()) - {d.animal for d in deployments}):
         note += f" They do not list {listing(unknown, 5)}, whose fixes were all kept."

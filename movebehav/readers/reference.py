@@ -21,7 +21,9 @@ _COLUMNS = {
     "on": "deploy_on_timestamp deploy_on_date deploy_on start_date",
     "off": "deploy_off_timestamp deploy_off_date deploy_off end_date",
 }
-_NOT_ABOUT_THE_ANIMAL = re.compile(r"(deploy|tag|sensor|location|duty|attachment|column|alt_project)")
+_NOT_ABOUT_THE_ANIMAL = re.compile(
+    r"(deploy|tag|sensor|location|duty|attachment|column|alt_project)"
+)
 _FOREVER = np.iinfo(np.int64).max
 
 
@@ -41,7 +43,11 @@ def is_reference(header: Sequence[str]) -> bool:
     """Whether a table that came among the tracking files is reference data."""
     has = {role for role, spelt in _COLUMNS.items() if find_column(header, spelt)}
     timed = find_column(header, "timestamp time date_time date")
-    return "animal" in has and bool(has & {"tag", "on", "off"} or find_column(header, "sex animal_sex")) and not timed
+    return (
+        "animal" in has
+        and bool(has & {"tag", "on", "off"} or find_column(header, "sex animal_sex"))
+        and not timed
+    )
 
 
 def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deployment], pd.DataFrame]:
@@ -54,17 +60,23 @@ def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deploym
         )
     rows = table.whole()
     animals = cells.names(rows.table[found["animal"]]).to_pylist()
-    tags = cells.names(rows.table[found["tag"]]).to_pylist() if found["tag"] else [None] * len(animals)
+    tags = (
+        cells.names(rows.table[found["tag"]]).to_pylist() if found["tag"] else [None] * len(animals)
+    )
     edges = {"on": np.full(len(animals), times.NO_TIME), "off": np.full(len(animals), _FOREVER)}
     dated = {edge: column for edge in edges if (column := found[edge])}
     for edge, column in dated.items():
         text = cells.as_text(rows.table[column])
         micros = table_clock(table, list(dated.values()), options).read(rows.table[column])
         for row in np.flatnonzero((micros == times.NO_TIME) & cells.has_value(text)):
-            raise times.unreadable(f"{table.name}, line {rows.lines[row]}", column, text[row].as_py())
+            raise times.unreadable(
+                f"{table.name}, line {rows.lines[row]}", column, text[row].as_py()
+            )
         # Where no end has a time of day, the last day is meant to count.
         whole_days = edge == "off" and not any(":" in cell for cell in text.drop_null().to_pylist())
-        micros = np.where(micros == times.NO_TIME, edges[edge], micros + whole_days * (86_400 * times.SECOND - 1))
+        micros = np.where(
+            micros == times.NO_TIME, edges[edge], micros + whole_days * (86_400 * times.SECOND - 1)
+        )
         edges[edge] = micros
     for row in np.flatnonzero(edges["off"] < edges["on"]):
         raise InputError(

@@ -1,5 +1,6 @@
 """From rows of one sample each, in any order and from any files, to bursts and streams."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -11,7 +12,15 @@ from movebehav.readers.times import NO_TIME, SECOND
 from movebehav.timeline import run_bounds, run_index, run_starts
 
 SAMPLE = np.dtype(
-    [("micros", "i8"), ("burst", "i8"), ("xyz", "f4", 3), ("rate_hz", "f4"), ("wearer", "i4"), ("file", "u2"), ("opens", "?")],
+    [
+        ("micros", "i8"),
+        ("burst", "i8"),
+        ("xyz", "f4", 3),
+        ("rate_hz", "f4"),
+        ("wearer", "i4"),
+        ("file", "u2"),
+        ("opens", "?"),
+    ],
     align=True,
 )
 LONGEST_BURST_S = 60
@@ -32,7 +41,11 @@ def _take(records: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _sorted_by(records: np.ndarray, rank: np.ndarray) -> np.ndarray:
-    return records if (rank[1:] >= rank[:-1]).all() else _take(records, np.argsort(rank, kind="stable"))
+    return (
+        records
+        if (rank[1:] >= rank[:-1]).all()
+        else _take(records, np.argsort(rank, kind="stable"))
+    )
 
 
 def in_hour_order(records: np.ndarray) -> np.ndarray:
@@ -51,15 +64,19 @@ class SampleSorter:
         """Store records that are `in_hour_order`; `sources` maps their wearers to the study's."""
         stored, hours = self._spool.put(records), _hours(records)
         bounds = run_bounds(records["wearer"])
-        for start, stop in zip(bounds, bounds[1:], strict=False):
+        for start, stop in itertools.pairwise(bounds):
             edges = start + run_bounds(hours[start:stop])
-            self._pieces[int(sources[records["wearer"][start]])].append((stored, hours[edges[:-1]], edges))
+            self._pieces[int(sources[records["wearer"][start]])].append(
+                (stored, hours[edges[:-1]], edges)
+            )
 
     def slabs(self) -> Iterator[Slab]:
         for source in sorted(self._pieces):
             carried = np.zeros(0, SAMPLE)
             for batch, last in self._batches(source):
-                records = np.concatenate([part.view(f"V{SAMPLE.itemsize}") for part in (carried, *batch)]).view(SAMPLE)
+                records = np.concatenate(
+                    [part.view(f"V{SAMPLE.itemsize}") for part in (carried, *batch)]
+                ).view(SAMPLE)
                 slab, carried = self._assemble(records, source, last)
                 if slab is not None:
                     yield slab
@@ -71,36 +88,49 @@ class SampleSorter:
         by_hour = counts.groupby(np.concatenate([hours for _, hours, _ in pieces])).sum()
         bounds = run_bounds((by_hour.cumsum() // _BATCH_SAMPLES).to_numpy())
         spans = np.array([(hours[0], hours[-1]) for _, hours, _ in pieces])
-        for start, stop in zip(bounds, bounds[1:], strict=False):
+        for start, stop in itertools.pairwise(bounds):
             first, last = by_hour.index[start], by_hour.index[stop - 1]
             batch = []
             for position in np.flatnonzero((spans[:, 0] <= last) & (spans[:, 1] >= first)):
                 stored, hours, edges = pieces[position]
-                batch.append(self._spool.get(stored, *edges[np.searchsorted(hours, [first, last + 1])]))
+                batch.append(
+                    self._spool.get(stored, *edges[np.searchsorted(hours, [first, last + 1])])
+                )
             yield batch, stop == len(by_hour)
 
-    def _assemble(self, records: np.ndarray, source: int, last: bool) -> tuple[Slab | None, np.ndarray]:
+    def _assemble(
+        self, records: np.ndarray, source: int, last: bool
+    ) -> tuple[Slab | None, np.ndarray]:
         """The runs in some hours' samples, and the samples of a burst that may go on in the next."""
         records = _sorted_by(records, records["micros"])
         coarse = not (records["micros"] % SECOND).any()
         records = self._without_repeats(records, coarse)
         bounds = _run_bounds(records, coarse)
         carried = records[:0]
-        if not last and records["micros"][-1] - records["micros"][bounds[-2]] <= LONGEST_BURST_S * SECOND:
+        if (
+            not last
+            and records["micros"][-1] - records["micros"][bounds[-2]] <= LONGEST_BURST_S * SECOND
+        ):
             records, carried, bounds = records[: bounds[-2]], records[bounds[-2] :], bounds[:-1]
         if not len(records):
             return None, carried
         bounds = _cut_streams_hourly(records["micros"], bounds)
         rate_hz = _rates(records, bounds, coarse)
         heads = records[bounds[:-1]]
-        marked = (heads["burst"] != NO_TIME) & (heads["micros"] - heads["burst"] <= 1.5 * SECOND / rate_hz)
+        marked = (heads["burst"] != NO_TIME) & (
+            heads["micros"] - heads["burst"] <= 1.5 * SECOND / rate_hz
+        )
         start = np.where(marked, heads["burst"], heads["micros"])
 
         # An axis counts as recorded if most of a run has it; samples that lack one are left out.
         samples, lengths = np.ascontiguousarray(records["xyz"]), np.diff(bounds)
         whole = np.ones(len(samples), bool)
         if (missing := np.isnan(samples)).any():
-            absent = np.repeat(2 * np.add.reduceat(missing, bounds[:-1], dtype=int) > lengths[:, None], lengths, axis=0)
+            absent = np.repeat(
+                2 * np.add.reduceat(missing, bounds[:-1], dtype=int) > lengths[:, None],
+                lengths,
+                axis=0,
+            )
             whole = ~(missing & ~absent).any(axis=1) & ~absent.all(axis=1)
             samples[absent] = np.nan
         self.set_aside["samples that lack an axis"] += int((~whole).sum())
@@ -111,7 +141,9 @@ class SampleSorter:
             return None, carried
         keep = whole & np.repeat(runs, lengths)
         samples = samples if keep.all() else samples[keep]
-        return make_slab(samples, counts[runs], np.full(runs.sum(), source), start[runs], rate_hz[runs]), carried
+        return make_slab(
+            samples, counts[runs], np.full(runs.sum(), source), start[runs], rate_hz[runs]
+        ), carried
 
     def _without_repeats(self, records: np.ndarray, coarse: bool) -> np.ndarray:
         """Without what overlapping downloads, or a clock that stepped back, hold twice."""
@@ -121,7 +153,11 @@ class SampleSorter:
             if (records["file"] == records["file"][0]).all():
                 return records
             values = pd.DataFrame(records["xyz"]).assign(micros=micros)
-            turn = values.assign(file=records["file"]).groupby([0, 1, 2, "micros", "file"], dropna=False).cumcount()
+            turn = (
+                values.assign(file=records["file"])
+                .groupby([0, 1, 2, "micros", "file"], dropna=False)
+                .cumcount()
+            )
             keep = ~values.assign(turn=turn).duplicated().to_numpy()
         else:
             keep = np.append(micros[1:] != micros[:-1], True)
@@ -155,16 +191,24 @@ def _rates(records: np.ndarray, bounds: np.ndarray, coarse: bool) -> np.ndarray:
             run = run_index(bounds)[seconds[:-1]]
             inner = ~np.isin(seconds[:-1], bounds) & ~np.isin(seconds[1:], bounds)
             counts = pd.Series(np.diff(seconds))
-            measured = counts[inner].groupby(run[inner]).median().reindex(range(len(first))).to_numpy()
+            measured = (
+                counts[inner].groupby(run[inner]).median().reindex(range(len(first))).to_numpy()
+            )
             fellows = counts[inner].median() if inner.any() else np.nan
             over_seconds = np.bincount(run) > 1
-            measured = np.where(np.isnan(measured) & (over_seconds | (lengths <= fellows)), fellows, measured)
+            measured = np.where(
+                np.isnan(measured) & (over_seconds | (lengths <= fellows)), fellows, measured
+            )
         else:
             steps = np.append(np.diff(micros), 0)
             steps[bounds[1:] - 1] = 0
             mean = np.add.reduceat(steps, first) / (lengths - 1)
             regular = (steps > 0) & (steps < np.repeat(1.6 * mean, lengths))
-            measured = SECOND * np.add.reduceat(regular, first, dtype=int) / np.add.reduceat(steps * regular, first)
+            measured = (
+                SECOND
+                * np.add.reduceat(regular, first, dtype=int)
+                / np.add.reduceat(steps * regular, first)
+            )
         scale = 10.0 ** (3 - np.floor(np.log10(measured)))
         stated = records["rate_hz"][first].astype(float).round(4)
         return np.where(np.isnan(stated), np.rint(measured * scale) / scale, stated)

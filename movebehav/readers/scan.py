@@ -35,7 +35,9 @@ REASONS = (
     "no animal",
 )
 # Movebank's numbers for GPS, GNSS, Argos, radio, Sigfox and ATLAS, and for acceleration.
-_LOCATING = re.compile(r"gps|gnss|argos|radio|sigfox|atlas|(653|3090218818|82798|673|2299894820|4342918458)0?$")
+_LOCATING = re.compile(
+    r"gps|gnss|argos|radio|sigfox|atlas|(653|3090218818|82798|673|2299894820|4342918458)0?$"
+)
 
 
 @dataclass
@@ -68,19 +70,31 @@ def scan(layout: Layout, deployments: Sequence[Deployment], piece: Piece) -> Sca
     codes, wearers = deployed_wearers(codes, wearers, micros, deployments)
     found = Scanned(rows.n_lines, len(table), wearers, unreadable_times=int((~timed).sum()))
     if found.unreadable_times:
-        found.examples["time"] = " ".join(str(c[int(np.argmin(timed))].as_py() or "") for c in (date, time) if c is not None)
+        found.examples["time"] = " ".join(
+            str(c[int(np.argmin(timed))].as_py() or "") for c in (date, time) if c is not None
+        )
 
-    sensor, sensors = cells.distinct(table[column]) if (column := layout.column("sensor")) else (np.zeros(len(table), int), [""])
+    sensor, sensors = (
+        cells.distinct(table[column])
+        if (column := layout.column("sensor"))
+        else (np.zeros(len(table), int), [""])
+    )
     locating = np.array([bool(_LOCATING.match(key(text))) for text in sensors])[sensor]
     unstated = np.array([not key(text) for text in sensors])[sensor]
     has_acc = _bursts(found, table, layout, codes, micros)
-    has_acc |= _samples(found, table, layout, codes, micros, ~locating & ~has_acc, (sensor, sensors))
+    has_acc |= _samples(
+        found, table, layout, codes, micros, ~locating & ~has_acc, (sensor, sensors)
+    )
     if "lon" in layout.columns:
-        placed = np.logical_or.reduce([np.asarray(table[layout.columns[role][0]].is_valid()) for role in ("lon", "lat")])
+        placed = np.logical_or.reduce(
+            [np.asarray(table[layout.columns[role][0]].is_valid()) for role in ("lon", "lat")]
+        )
         # R writes NA where a row has no position.
         if (doubtful := np.flatnonzero(placed & ~locating & (has_acc | ~unstated))).size:
             placed[doubtful] = cells.has_value(table[layout.columns["lon"][0]].take(doubtful))
-        chosen = np.flatnonzero(locating | placed | (unstated & ~has_acc & ~_is_stream(has_acc, unstated)))
+        chosen = np.flatnonzero(
+            locating | placed | (unstated & ~has_acc & ~_is_stream(has_acc, unstated))
+        )
         _gps(found, rows, layout, chosen, codes[chosen], micros[chosen], has_acc[chosen])
     else:
         found.set_aside["malformed rows"] += len(rows.malformed)
@@ -102,7 +116,9 @@ def _without_idle_rows(rows: Rows, layout: Layout) -> Rows:
     if (empty := np.flatnonzero(np.asarray(time.is_null()))).size:
         keep = keep.copy()
         others = rows.table.take(empty).columns
-        keep[empty] = np.logical_or.reduce([cells.has_value(c) for c in others if not pa.types.is_nested(c.type)])
+        keep[empty] = np.logical_or.reduce(
+            [cells.has_value(c) for c in others if not pa.types.is_nested(c.type)]
+        )
     if keep.all():
         return rows
     return Rows(rows.table.filter(keep), rows.lines[keep], rows.n_lines, rows.malformed)
@@ -119,7 +135,15 @@ def _first_given(table: pa.Table, layout: Layout, role: str) -> tuple[np.ndarray
     return values, source
 
 
-def _gps(found: Scanned, rows: Rows, layout: Layout, chosen: np.ndarray, codes: np.ndarray, micros: np.ndarray, with_sample: np.ndarray) -> None:
+def _gps(
+    found: Scanned,
+    rows: Rows,
+    layout: Layout,
+    chosen: np.ndarray,
+    codes: np.ndarray,
+    micros: np.ndarray,
+    with_sample: np.ndarray,
+) -> None:
     skipped = set(layout.columns.get("burst", ())) - set(layout.extras)
     table = rows.table.drop_columns(list(skipped)).take(chosen)
     lon, lat = (_first_given(table, layout, role)[0] for role in ("lon", "lat"))
@@ -141,7 +165,9 @@ def _gps(found: Scanned, rows: Rows, layout: Layout, chosen: np.ndarray, codes: 
 
     marked = flagged("visible", 0) | (flagged("outlier", 1) & ~flagged("valid", 1))
     if column := layout.column("status"):
-        missing |= cells.map_distinct(table[column], lambda text: key(text) in ("b", "c", "d"), bool)
+        missing |= cells.map_distinct(
+            table[column], lambda text: key(text) in ("b", "c", "d"), bool
+        )
     faults = {
         "unreadable time": micros == times.NO_TIME,
         "unreadable position": unreadable,
@@ -157,7 +183,9 @@ def _gps(found: Scanned, rows: Rows, layout: Layout, chosen: np.ndarray, codes: 
             text = table[name].filter(np.isnan(values))
             found.set_aside[f"{role}s that are not numbers"] += int(cells.has_value(text).sum())
     error = _first_given(table, layout, "error")[0]
-    error = np.where(error > 0, error, 1e3 / (1 + _first_given(table, layout, "satellites")[0].clip(0)))
+    error = np.where(
+        error > 0, error, 1e3 / (1 + _first_given(table, layout, "satellites")[0].clip(0))
+    )
     if column := layout.column("protocol"):
         by_sms = cells.map_distinct(table[column], lambda text: key(text) == "sms", bool)
         error = np.nan_to_num(error) + 1e6 * by_sms
@@ -172,7 +200,9 @@ def _gps(found: Scanned, rows: Rows, layout: Layout, chosen: np.ndarray, codes: 
             "speed_column": speed_column,
             "error": error,
             "line": rows.lines[chosen],
-            "reason": np.select(list(faults.values()), list(map(REASONS.index, faults))).astype(np.int8),
+            "reason": np.select(list(faults.values()), list(map(REASONS.index, faults))).astype(
+                np.int8
+            ),
             "held": np.zeros(len(table), bool),
         }
     )
@@ -185,8 +215,18 @@ def _gps(found: Scanned, rows: Rows, layout: Layout, chosen: np.ndarray, codes: 
     found.set_aside["malformed rows of acceleration"] += len(rows.malformed) - len(broken)
     if broken:
         found.wearers.append(Wearer(None, None, "blank"))
-        blank = {"wearer": len(found.wearers) - 1, "micros": times.NO_TIME, "speed_column": 0, "held": False}
-        found.gps = pd.concat([found.gps, pd.DataFrame({"line": broken, "reason": REASONS.index("malformed row")} | blank)])
+        blank = {
+            "wearer": len(found.wearers) - 1,
+            "micros": times.NO_TIME,
+            "speed_column": 0,
+            "held": False,
+        }
+        found.gps = pd.concat(
+            [
+                found.gps,
+                pd.DataFrame({"line": broken, "reason": REASONS.index("malformed row")} | blank),
+            ]
+        )
         nulls = [pa.nulls(len(broken), kind) for kind in found.extras.schema.types]
         found.extras = pa.concat_tables([found.extras, pa.table(nulls, schema=found.extras.schema)])
 
@@ -205,11 +245,15 @@ def repeats_last_fix(gps: pd.DataFrame) -> np.ndarray:
 
 
 def same_reading(gps: pd.DataFrame) -> np.ndarray:
-    values = gps[["wearer", "lon", "lat", "height_m", "speed_m_s", "error"]].fillna(0).to_numpy(float)
+    values = (
+        gps[["wearer", "lon", "lat", "height_m", "speed_m_s", "error"]].fillna(0).to_numpy(float)
+    )
     return np.append(False, (values[1:] == values[:-1]).all(axis=1))[: len(gps)]
 
 
-def _bursts(found: Scanned, table: pa.Table, layout: Layout, codes: np.ndarray, micros: np.ndarray) -> np.ndarray:
+def _bursts(
+    found: Scanned, table: pa.Table, layout: Layout, codes: np.ndarray, micros: np.ndarray
+) -> np.ndarray:
     """Adds the packed bursts, and returns which rows held one."""
     has_burst = np.zeros(len(table), bool)
     if "burst" not in layout.columns:
@@ -221,14 +265,19 @@ def _bursts(found: Scanned, table: pa.Table, layout: Layout, codes: np.ndarray, 
     rate = np.where(np.isnan(rate), layout.rate_hz or np.nan, rate)
     for name in layout.columns["burst"]:
         text = cells.as_text(table[name])
-        here = pc.greater(pc.binary_length(text), 3).fill_null(False).to_numpy(zero_copy_only=False) & ~has_burst
+        here = (
+            pc.greater(pc.binary_length(text), 3).fill_null(False).to_numpy(zero_copy_only=False)
+            & ~has_burst
+        )
         if not here.any():
             continue
         has_burst |= here
         usable = here & (rate > 0) & (micros != times.NO_TIME) & _visible(table, layout)
         samples, lengths = packed.unpack(text, axes * usable, layout.units[name] == "e-obs")
         sound = lengths > 0
-        found.set_aside[f"corrupt or hidden bursts (or over {limits.BURST_SAMPLES:,} samples)"] += int((here & ~sound).sum())
+        found.set_aside[f"corrupt or hidden bursts (or over {limits.BURST_SAMPLES:,} samples)"] += (
+            int((here & ~sound).sum())
+        )
         if sound.any():
             slab = make_slab(samples, lengths[sound], codes[sound], micros[sound], rate[sound])
             found.slabs.append((layout.units[name], slab))
@@ -244,13 +293,23 @@ def _axis_bits(text: str) -> int:
     return sum(1 << "xyz".index(axis) for axis in letters) if letters <= set("xyz") else 0
 
 
-def _samples(found: Scanned, table: pa.Table, layout: Layout, codes: np.ndarray, micros: np.ndarray, eligible: np.ndarray, sensors: tuple[np.ndarray, list[str]]) -> np.ndarray:
+def _samples(
+    found: Scanned,
+    table: pa.Table,
+    layout: Layout,
+    codes: np.ndarray,
+    micros: np.ndarray,
+    eligible: np.ndarray,
+    sensors: tuple[np.ndarray, list[str]],
+) -> np.ndarray:
     """Adds the rows that are one sample each, and returns which they were."""
     taken = np.zeros(len(table), bool)
     if not layout.triples:
         return taken
     sensor, texts = sensors
-    stated = np.array([float(m[1]) if (m := re.search(r"(\d+)hz", key(t))) else np.nan for t in texts])[sensor]
+    stated = np.array(
+        [float(m[1]) if (m := re.search(r"(\d+)hz", key(t))) else np.nan for t in texts]
+    )[sensor]
     stated = np.where(np.isnan(stated), _first_given(table, layout, "rate")[0], stated)
     records = np.zeros(len(table), SAMPLE)
     records["wearer"], records["micros"] = codes, micros
@@ -264,10 +323,17 @@ def _samples(found: Scanned, table: pa.Table, layout: Layout, codes: np.ndarray,
         index = cells.numbers(table[column])
         timed &= (index >= 0) & (index <= limits.BURST_SAMPLES)
         records["burst"] = micros
-        records["micros"] += (np.where(timed, index, 0) / records["rate_hz"] * times.SECOND).astype(np.int64)
+        records["micros"] += (np.where(timed, index, 0) / records["rate_hz"] * times.SECOND).astype(
+            np.int64
+        )
     usable = timed & _visible(table, layout)
     for triple in layout.triples:
-        values = [cells.numbers(table[name], layout.decimal_comma) if name else np.full(len(table), np.nan) for name in triple]
+        values = [
+            cells.numbers(table[name], layout.decimal_comma)
+            if name
+            else np.full(len(table), np.nan)
+            for name in triple
+        ]
         given = [np.abs(column) < 1e9 for column in values]
         here = (given[0] | given[1] | given[2]) & eligible & ~taken
         taken |= here

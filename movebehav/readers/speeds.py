@@ -39,6 +39,11 @@ def speed_factor(track: pd.DataFrame) -> tuple[str, float] | None:
     for unit, factor in _FACTORS.items():
         exact = 0.88 * factor < low and high < 1.12 * factor
         brisk = np.median(duration[fastest]) <= 30 or np.median(given[fastest]) > 25
-        if exact or (unit != "knots" and 0.8 * factor < low < 1.7 * factor and (brisk or factor < 1) and middle < 2.2 * factor):
+        if exact or (
+            unit != "knots"
+            and 0.8 * factor < low < 1.7 * factor
+            and (brisk or factor < 1)
+            and middle < 2.2 * factor
+        ):
             return unit, factor
     return ("m/s", 1.0) if low < 2 else None

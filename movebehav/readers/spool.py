@@ -46,7 +46,9 @@ class Spool:
 
     def get(self, stored: Stored, start: int = 0, stop: int | None = None) -> np.ndarray:
         """The rows `start:stop` of a stored array."""
-        array = np.empty(((stored.shape[0] if stop is None else stop) - start, *stored.shape[1:]), stored.dtype)
+        array = np.empty(
+            ((stored.shape[0] if stop is None else stop) - start, *stored.shape[1:]), stored.dtype
+        )
         with self._lock:
             self._file.seek(stored.offset + start * array.strides[0])
             self._file.readinto(array.reshape(-1).view(np.uint8).data)  # type: ignore[attr-defined]
@@ -66,11 +68,25 @@ class Slab:
 
 
 RUN = np.dtype(
-    [("source", "i4"), ("slab", "i4"), ("first", "i4"), ("length", "i4"), ("micros", "i8"), ("rate_hz", "f8"), ("axes", "u1")]
+    [
+        ("source", "i4"),
+        ("slab", "i4"),
+        ("first", "i4"),
+        ("length", "i4"),
+        ("micros", "i8"),
+        ("rate_hz", "f8"),
+        ("axes", "u1"),
+    ]
 )
 
 
-def make_slab(samples: np.ndarray, lengths: np.ndarray, sources: np.ndarray, micros: np.ndarray, rate_hz: np.ndarray) -> Slab:
+def make_slab(
+    samples: np.ndarray,
+    lengths: np.ndarray,
+    sources: np.ndarray,
+    micros: np.ndarray,
+    rate_hz: np.ndarray,
+) -> Slab:
     runs = np.zeros(len(lengths), RUN)
     runs["first"], runs["length"] = np.cumsum(lengths) - lengths, lengths
     runs["source"], runs["micros"], runs["rate_hz"] = sources, micros, rate_hz

@@ -61,9 +61,7 @@ class OpenTable:
         return Rows(table.filter(filled), np.concatenate(lines)[filled], start)
 
 
-def open_tables(
-    given: Any, score: HeaderScore, encoding: str | None = None
-) -> Iterator[OpenTable]:
+def open_tables(given: Any, score: HeaderScore, encoding: str | None = None) -> Iterator[OpenTable]:
     """The tables in a path, folder, glob, frame or trajectory.
 
     Text files in a folder or zip that are no tables, such as a readme, are passed over.
@@ -72,7 +70,11 @@ def open_tables(
         yield _from_frame(_as_frame(given), f"the {type(given).__name__}")
         return
     for source in [given] if isinstance(given, Source) else find_sources(given):
-        if source.suffix == ".txt" and not source.named and not _has_header(source, score, encoding):
+        if (
+            source.suffix == ".txt"
+            and not source.named
+            and not _has_header(source, score, encoding)
+        ):
             continue
         if source.suffix in WORKBOOKS:
             yield from _sheets(source, score)
@@ -93,7 +95,9 @@ def _has_header(source: Source, score: HeaderScore, encoding: str | None) -> boo
         return False
 
 
-def _text_pieces(source: Source, dialect: delimited.Dialect, columns: Sequence[str]) -> Iterator[Piece]:
+def _text_pieces(
+    source: Source, dialect: delimited.Dialect, columns: Sequence[str]
+) -> Iterator[Piece]:
     for block in delimited.blocks(source, dialect):
         yield partial(delimited.parse, block, dialect, columns)
 
@@ -136,18 +140,26 @@ def _as_frame(given: Any) -> pd.DataFrame:
         return frame
     shapes = frame.geometry.where(~frame.geometry.is_empty)
     if not shapes.geom_type.dropna().eq("Point").all():
-        raise InputError("The geometry must be points, one for each fix, and not lines or polygons.")
+        raise InputError(
+            "The geometry must be points, one for each fix, and not lines or polygons."
+        )
     shapes = shapes if shapes.crs is None else shapes.to_crs(4326)
     plain = pd.DataFrame(frame.drop(columns=frame.active_geometry_name))
     position = pd.DataFrame({"lon": shapes.x, "lat": shapes.y})
-    stale = [name for name in plain if key(name) in ("locationlong", "locationlon", "locationlat", "lon", "lat")]
+    stale = [
+        name
+        for name in plain
+        if key(name) in ("locationlong", "locationlon", "locationlat", "lon", "lat")
+    ]
     return pd.concat([position, plain.drop(columns=stale)], axis=1)
 
 
 def _from_frame(frame: pd.DataFrame, name: str, source: Source | None = None) -> OpenTable:
     frame = frame.set_axis(delimited.distinct_names(frame.columns), axis=1)
     columns = {
-        label: pa.array(values.astype("str") if values.dtype == object else values, from_pandas=True)
+        label: pa.array(
+            values.astype("str") if values.dtype == object else values, from_pandas=True
+        )
         for label, values in frame.items()
         if values.dtype != "geometry"
     }
@@ -173,7 +185,9 @@ def _sheets(source: Source, score: HeaderScore) -> list[OpenTable]:
         raise InputError(f"{source.name}: the workbook is too large to open. Save it as CSV.")
     with _opening(source, "workbook"):
         book = calamine.CalamineWorkbook.from_path(source.path)
-        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names}
+        sheets = {
+            n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
+        }
     ranked = {name: delimited.best_header(rows, score) for name, rows in sheets.items() if rows}
     if not ranked:
         raise InputError(f"{source.name}: the workbook is empty.")
@@ -187,7 +201,9 @@ def _sheets(source: Source, score: HeaderScore) -> list[OpenTable]:
                 for i, label in enumerate(delimited.distinct_names(header))
             }
             name = f"{source.name}/{sheet}" if len(ranked) > 1 else source.name
-            tables.append(_from_arrow(name, pa.table(columns), first_line=position + 2, source=source))
+            tables.append(
+                _from_arrow(name, pa.table(columns), first_line=position + 2, source=source)
+            )
     return tables
 
 
@@ -218,7 +234,9 @@ def _layers(source: Source) -> list[OpenTable]:
 
     with _opening(source, "GeoPackage"):
         kinds = dict(pyogrio.list_layers(source.path))
-        points = [name for name, kind in kinds.items() if kind and kind.startswith(("Point", "Unknown"))]
+        points = [
+            name for name, kind in kinds.items() if kind and kind.startswith(("Point", "Unknown"))
+        ]
         if not points:
             raise InputError(f"{source.name}: has no layer of points. Export the fixes as points.")
         tables = []

@@ -39,7 +39,9 @@ class Clock:
     order: str | None = None
     zone: str | None = None
 
-    def read(self, time: Cells, date: Cells | None = None, owner: np.ndarray | None = None) -> np.ndarray:
+    def read(
+        self, time: Cells, date: Cells | None = None, owner: np.ndarray | None = None
+    ) -> np.ndarray:
         """Microseconds since 1970, or `NO_TIME`. `owner` tells apart the tags in the rows."""
         micros, zoned = self._wall_times(cells.flat(time), date)
         micros = np.where((micros > _EARLIEST) & (micros < _LATEST), micros, NO_TIME)
@@ -47,18 +49,24 @@ class Clock:
             return micros
         return np.where(zoned, micros, _to_utc(micros, self.zone, owner))
 
-    def _wall_times(self, time: pa.Array, date: Cells | None) -> tuple[np.ndarray, np.ndarray | bool]:
+    def _wall_times(
+        self, time: pa.Array, date: Cells | None
+    ) -> tuple[np.ndarray, np.ndarray | bool]:
         if date is not None:
             return self._joined(cells.as_text(date), cells.as_text(time))
         if pa.types.is_timestamp(time.type):
-            return _micros(time.cast(pa.timestamp("us", time.type.tz), safe=False)), bool(time.type.tz)
+            return _micros(time.cast(pa.timestamp("us", time.type.tz), safe=False)), bool(
+                time.type.tz
+            )
         text = cells.as_text(time)
         if self.order != "ydm":
             for zone in (None, "UTC"):
                 if (micros := _iso(text, zone)) is not None:
                     return micros, bool(zone)
         if pc.all(pc.equal(pc.utf8_slice_codeunits(text, 10, 11), " ")).as_py():
-            return self._joined(pc.utf8_slice_codeunits(text, 0, 10), pc.utf8_slice_codeunits(text, 11))
+            return self._joined(
+                pc.utf8_slice_codeunits(text, 0, 10), pc.utf8_slice_codeunits(text, 11)
+            )
         return self._spelt(text)
 
     def _joined(self, date: pa.Array, clock: pa.Array) -> tuple[np.ndarray, np.ndarray | bool]:
@@ -72,15 +80,24 @@ class Clock:
         text = pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC"))
         date, *clock, half, zone = pc.extract_regex(text, _STAMP).flatten()
         hour, minute, second = (
-            np.nan_to_num(cells.numbers(pc.if_else(pc.equal(part, ""), None, pc.replace_substring(part, ",", "."))))
+            np.nan_to_num(
+                cells.numbers(
+                    pc.if_else(pc.equal(part, ""), None, pc.replace_substring(part, ",", "."))
+                )
+            )
             for part in clock
         )
-        added = cells.map_distinct(half, lambda word: {"a": 0, "p": 12}.get(word[:1].lower(), -1), int)
+        added = cells.map_distinct(
+            half, lambda word: {"a": 0, "p": 12}.get(word[:1].lower(), -1), int
+        )
         hour = np.where(added < 0, hour, hour % 12 + added)
         offset = cells.map_distinct(zone, _offset_s, float)
         seconds = hour * 3600 + minute * 60 + second - np.nan_to_num(offset)
         possible = (hour * 60 + minute <= 1440) & (minute < 60) & (second < 61)
-        micros = _sum(self._midnights(date), np.where(possible, np.rint(seconds * SECOND).astype(np.int64), NO_TIME))
+        micros = _sum(
+            self._midnights(date),
+            np.where(possible, np.rint(seconds * SECOND).astype(np.int64), NO_TIME),
+        )
         # Unix time, in seconds or in milliseconds.
         unix = pc.match_substring_regex(text, r"^(\d{9,10}|\d{12,13})(\.\d+)?$").fill_null(False)
         count = np.nan_to_num(cells.numbers(pc.if_else(unix, text, None)))
@@ -128,7 +145,11 @@ def _midnight(text: str, order: str | None) -> int:
             return NO_TIME
         year, month, day = (match[order.index(letter) + 1] for letter in "ymd")
     else:
-        words = [word[:3] for word in re.findall(r"[a-z]{3,}", text.lower()) if word[:3] in _MONTHS.split()]
+        words = [
+            word[:3]
+            for word in re.findall(r"[a-z]{3,}", text.lower())
+            if word[:3] in _MONTHS.split()
+        ]
         figures = re.findall(r"\d{1,4}", text)
         if len(words) != 1 or len(figures) != 2:
             return NO_TIME
@@ -189,12 +210,16 @@ def unreadable(name: str, column: str, example: str) -> InputError:
     )
 
 
-def date_order(name: str, column: str, pieces: Iterable[Cells], year_day_month: bool = False) -> str | None:
+def date_order(
+    name: str, column: str, pieces: Iterable[Cells], year_day_month: bool = False
+) -> str | None:
     """The one order that fits a column's dates. Reads no more `pieces` than it takes to tell."""
     dates: set[str] = set()
     doubtful = None
     for piece in pieces:
-        found = pc.extract_regex(cells.as_text(piece), r"^\s*(?P<date>\d{1,4}[-/. ]+\d{1,2}[-/. ]+\d{1,4})")
+        found = pc.extract_regex(
+            cells.as_text(piece), r"^\s*(?P<date>\d{1,4}[-/. ]+\d{1,2}[-/. ]+\d{1,4})"
+        )
         dates.update(found.flatten()[0].drop_null().unique().to_pylist())
         if not dates and examples(piece):
             return None

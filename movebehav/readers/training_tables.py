@@ -51,14 +51,19 @@ def read_labelled(
         encoding: The text's encoding, if not UTF-8, UTF-16 or Windows-1252.
     """
     if not (rate_hz and rate_hz > 0):
-        raise InputError(f"{path}: a training table does not hold its rate. Give it with --acc-rate-hz.")
+        raise InputError(
+            f"{path}: a training table does not hold its rate. Give it with --acc-rate-hz."
+        )
     layout = _layout_named(layout)
     parts = []
     for source in find_sources(path) if isinstance(path, str | os.PathLike) else [None]:
         by_sample = layout == "samples" or source is None or _has_sample_header(source, encoding)
         if source is None or by_sample:
             given = path if source is None else source
-            read = [(t.name, _by_sample(t, rate_hz, window_s or 2.0)) for t in open_tables(given, _likeness, encoding)]
+            read = [
+                (t.name, _by_sample(t, rate_hz, window_s or 2.0))
+                for t in open_tables(given, _likeness, encoding)
+            ]
         else:
             read = [(source.name, _by_row(source, rate_hz, layout, encoding))]
         parts += [_in_m_s2(name, bursts, units) for name, bursts in read]
@@ -88,21 +93,40 @@ def _has_sample_header(source: Source, encoding: str | None) -> bool:
     if not source.is_text:
         return True
     top = delimited.head_text(source, encoding)[0].splitlines()[: limits.LINES_ABOVE_HEADER]
-    rows = [line.split(separator) for line in top for separator in ",;\t" if line.count(separator) < 25]
+    rows = [
+        line.split(separator) for line in top for separator in ",;\t" if line.count(separator) < 25
+    ]
     return delimited.best_header(rows, _likeness)[0] >= 3
 
 
 def _by_sample(table: OpenTable, rate_hz: float, window_s: float) -> Bursts:
     *axes, label = _sample_columns(table.header)
     if label is None or sum(map(bool, axes)) < 2:
-        raise InputError(f"{table.name}: needs the columns x, y, z and behaviour, and has {listing(table.header)}.")
+        raise InputError(
+            f"{table.name}: needs the columns x, y, z and behaviour, and has {listing(table.header)}."
+        )
     rows = table.whole().table
     comma = cells.uses_decimal_comma(*(table.head[name] for name in axes if name))
-    xyz = np.column_stack([cells.numbers(rows[name], comma) if name else np.full(len(rows), np.nan) for name in axes])
-    roles = {"animal": f"{PLAIN_COLUMNS['animal']} {PLAIN_COLUMNS['tag']} subject", "bout": "bout bout_id", "burst": "burst burst_id segment window"}
-    columns = {role: find_column(table.header, spelt) for role, spelt in roles.items()} | {"behaviour": label}
-    keys = pd.DataFrame({role: pd.Series(cells.names(rows[name]) if name else None, range(len(rows)), "str") for role, name in columns.items()})
-    usable = keys["behaviour"].notna().to_numpy() & (np.isfinite(xyz).sum(axis=1) == sum(map(bool, axes)))
+    xyz = np.column_stack(
+        [cells.numbers(rows[name], comma) if name else np.full(len(rows), np.nan) for name in axes]
+    )
+    roles = {
+        "animal": f"{PLAIN_COLUMNS['animal']} {PLAIN_COLUMNS['tag']} subject",
+        "bout": "bout bout_id",
+        "burst": "burst burst_id segment window",
+    }
+    columns = {role: find_column(table.header, spelt) for role, spelt in roles.items()} | {
+        "behaviour": label
+    }
+    keys = pd.DataFrame(
+        {
+            role: pd.Series(cells.names(rows[name]) if name else None, range(len(rows)), "str")
+            for role, name in columns.items()
+        }
+    )
+    usable = keys["behaviour"].notna().to_numpy() & (
+        np.isfinite(xyz).sum(axis=1) == sum(map(bool, axes))
+    )
     if columns["burst"]:
         group = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
     else:
@@ -114,10 +138,20 @@ def _by_sample(table: OpenTable, rate_hz: float, window_s: float) -> Bursts:
     heads = keys.iloc[order[bounds[:-1]]]
 
     def numbered(role: str) -> np.ndarray | None:
-        return heads.groupby(["animal", role], dropna=False, sort=False).ngroup().to_numpy() if columns[role] else None
+        return (
+            heads.groupby(["animal", role], dropna=False, sort=False).ngroup().to_numpy()
+            if columns[role]
+            else None
+        )
 
     bursts = Bursts.from_samples(
-        xyz[order], np.diff(bounds), rate_hz=rate_hz, behaviour=heads["behaviour"], animal=heads["animal"], bout=numbered("bout"), whole_burst=numbered("burst")
+        xyz[order],
+        np.diff(bounds),
+        rate_hz=rate_hz,
+        behaviour=heads["behaviour"],
+        animal=heads["animal"],
+        bout=numbered("bout"),
+        whole_burst=numbered("burst"),
     )
     if columns["burst"]:
         return bursts
@@ -129,20 +163,36 @@ def _by_row(source: Source, rate_hz: float, layout: str | None, encoding: str | 
     head, encoding = delimited.head_text(source, encoding)
     separator = next((mark for mark in ";\t" if head.count(mark) > 2 * head.count("\n")), ",")
     try:
-        text = b"".join(delimited.text_pieces(source, encoding, delimited.BLOCK_BYTES)).decode("utf-8-sig")
+        text = b"".join(delimited.text_pieces(source, encoding, delimited.BLOCK_BYTES)).decode(
+            "utf-8-sig"
+        )
     except UnicodeError:
         raise delimited.wrong_encoding(source.name, encoding) from None
-    rows = [[cell for cell in row if cell.strip()] for row in delimited.split_lines(text, separator, source.name)]
+    rows = [
+        [cell for cell in row if cell.strip()]
+        for row in delimited.split_lines(text, separator, source.name)
+    ]
     texts = pa.array([row[:-1] for row in rows], pa.list_(pa.string()))
-    values = cells.numbers(texts.values, separator != "," and cells.uses_decimal_comma(texts.values[:1000]))
+    values = cells.numbers(
+        texts.values, separator != "," and cells.uses_decimal_comma(texts.values[:1000])
+    )
     given = ~np.isnan(values)
     given[~given] = cells.has_value(texts.values.filter(~given))  # NA pads the short rows.
     row_of = np.asarray(pc.list_parent_indices(texts))[given]
     arrays, labels = [], []
-    for line, (row, numbers) in enumerate(zip(rows, np.split(values[given], np.searchsorted(row_of, range(1, len(rows)))), strict=True), 1):
+    for line, (row, numbers) in enumerate(
+        zip(
+            rows, np.split(values[given], np.searchsorted(row_of, range(1, len(rows)))), strict=True
+        ),
+        1,
+    ):
         if not row or (not arrays and np.isfinite(numbers).sum() < 3):
             continue  # An empty row, or a title or header above the data.
-        if np.isnan(numbers).any() or len(numbers) % 3 or not 6 <= len(numbers) <= 3 * limits.BURST_SAMPLES:
+        if (
+            np.isnan(numbers).any()
+            or len(numbers) % 3
+            or not 6 <= len(numbers) <= 3 * limits.BURST_SAMPLES
+        ):
             raise InputError(
                 f"{source.name}, line {line}: has {np.isfinite(numbers).sum()} numbers before its label "
                 f"{row[-1][:30]!r}. Each row must be the samples of x, y and z, as many of each, and then a label."
@@ -150,14 +200,22 @@ def _by_row(source: Source, rate_hz: float, layout: str | None, encoding: str | 
         arrays.append(numbers)
         labels.append(cells.tidy_name(row[-1]))
     if not arrays:
-        raise InputError(f"{source.name}: has no row of numbers with a label at its end. Check that it is a training table.")
-    readings = {"interleaved": [a.reshape(-1, 3) for a in arrays], "blocked": [a.reshape(3, -1).T for a in arrays]}
+        raise InputError(
+            f"{source.name}: has no row of numbers with a label at its end. Check that it is a training table."
+        )
+    readings = {
+        "interleaved": [a.reshape(-1, 3) for a in arrays],
+        "blocked": [a.reshape(3, -1).T for a in arrays],
+    }
     return Bursts.from_arrays(readings[_layout_of(source.name, readings, layout)], rate_hz, labels)
 
 
 def _layout_of(name: str, readings: dict[str, list[np.ndarray]], stated: str | None) -> str:
     """Read in the wrong layout, each axis is a mixture of all three, and so varies far more."""
-    spread = {layout: np.median([a.std(axis=0).sum() for a in arrays[:: 1 + len(arrays) // 500]]) for layout, arrays in readings.items()}
+    spread = {
+        layout: np.median([a.std(axis=0).sum() for a in arrays[:: 1 + len(arrays) // 500]])
+        for layout, arrays in readings.items()
+    }
     best, worst = sorted(spread, key=spread.__getitem__)
     clear = spread[worst] > 1.25 * spread[best]
     if stated == worst and clear:
@@ -179,10 +237,14 @@ def _in_m_s2(name: str, bursts: Bursts, units: str | None) -> Bursts:
     fitting = calibration.choose(calibration.nominal(None, None), still)
     chosen = fitting if unit is None else next(iter(calibration.nominal(unit, None)), None)
     if chosen is None:
-        raise InputError(f"{name}: gravity does not tell its unit. Convert it to one of m/s2, g or mg, and say which with --unit acc=.")
+        raise InputError(
+            f"{name}: gravity does not tell its unit. Convert it to one of m/s2, g or mg, and say which with --unit acc=."
+        )
     if fitting is not None and fitting != chosen:
         raise InputError(
             f"{name}: in {unit} its still bursts read {chosen.still_g(still):.2g} g, not 1 g. They "
             f"look like {fitting.source}: correct the unit, or leave it out."
         )
-    return replace(bursts, samples=bursts.samples * np.float32(chosen.g_per_unit[0] * UNITS["acc"]["g"]))
+    return replace(
+        bursts, samples=bursts.samples * np.float32(chosen.g_per_unit[0] * UNITS["acc"]["g"])
+    )

@@ -1,6 +1,6 @@
 """Every table of results, declared once: its columns, their types, units and meanings."""
 
-from movebehav.schema import behaviour, ecology, movement
+from movebehav.schema import behaviour, ecology, movement, statistics
 from movebehav.schema.declare import Table
 
 TABLES: dict[str, Table] = {
@@ -18,9 +18,9 @@ TABLES: dict[str, Table] = {
         ecology.RANGES,
         ecology.FORAYS,
         ecology.PHASES,
-        ecology.PAIRS,
-        ecology.COMPARISONS,
-        ecology.SEASONS,
+        statistics.PAIRS,
+        statistics.COMPARISONS,
+        statistics.SEASONS,
         behaviour.TIME_BUDGETS,
         behaviour.CLASSIFIER_SCORES,
         behaviour.CONFUSION,

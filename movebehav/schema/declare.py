@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from movebehav.errors import InputError
-from movebehav.timeline import DATE_DTYPE, TIME_DTYPE
+from movebehav.timeline import DATE_DTYPE, TIME_DTYPE, run_starts, to_seconds
 
 # The kinds of column. Every one of them can hold a null.
 DTYPES = {
@@ -58,6 +59,13 @@ class Table:
                 f"The {self.name} table has no column {', '.join(map(repr, missing))}. "
                 f"Pass results.{self.name}, or run the earlier steps on it first."
             )
+
+    def require_sorted(self, frame: pd.DataFrame) -> None:
+        """Refuse a frame whose animals are not each in one piece, in the order of time."""
+        first = run_starts(frame["animal"])
+        back = np.diff(to_seconds(frame["time"])) < 0
+        if (back & ~first[1:]).any() or frame["animal"][first].duplicated().any():
+            raise InputError(f"The {self.name} table must be sorted by animal and then by time.")
 
 
 ANIMAL = Column("animal", "text", "The animal's name")

@@ -1,13 +1,14 @@
-"""The tables of days, places, forays and their statistics."""
+"""The tables of days, places and forays."""
 
 from movebehav.schema.declare import ANIMAL, DATE, DURATION, END, LAT, LON, START, Column, Table
 from movebehav.schema.movement import DAY_MEASURES
 
 _SITE_ID = Column("site_id", "integer", "The site's number")
-_FORAY_ID = Column("foray_id", "integer", "The foray's number")
-_PHASE = Column("phase", "text", "home, commuting or foraging")
-_MEASURE = Column("measure", "text", "The column of days that is compared")
-_CONTROL = Column("control", "text", "same_animal or other_animal")
+FORAY_ID = Column("foray_id", "integer", "The foray's number")
+PHASE = Column("phase", "text", "home, commuting or foraging")
+LEG = Column("leg", "text", "outbound, away or return; foraging on the way is a stopover")
+FIRST_DATE = Column("first_date", "date", "The first day")
+LAST_DATE = Column("last_date", "date", "The last day")
 
 DAYS = Table(
     "days",
@@ -15,11 +16,16 @@ DAYS = Table(
     (
         *DAY_MEASURES,
         Column("left_roost", "boolean", "Whether the animal went 2 km from the day's first fix"),
-        Column("departure", "time", "When it left the roost"),
-        Column("arrival", "time", "When it reached the night's roost"),
-        Column("n_stops", "integer", "Day stops"),
-        Column("n_eating_events", "integer", "Stops with an eating event"),
-        _PHASE,
+        Column("departure", "time", "The first fix on the move, on a day that it left"),
+        Column("arrival", "time", "The first static fix back near the night's roost"),
+        Column("early_departure", "boolean", "Whether it was already flying at the first fix"),
+        Column("late_arrival", "boolean", "Whether it was still flying at the last fix"),
+        Column("n_stops", "integer", "Day stops, roosts not counted"),
+        Column("n_eating_events", "integer", "Stops with an eating event, roosts too"),
+        Column("home_distance_m", "number", "From the centre of home to where the day ends", "m"),
+        PHASE,
+        LEG,
+        FORAY_ID,
     ),
     "lines",
 )
@@ -39,7 +45,7 @@ STOPS = Table(
         Column("kind", "text", "morning_roost, day_stop, evening_roost or all_day"),
         Column("eating", "boolean", "Whether the stop holds an eating event"),
         Column("eating_rule", "integer", "The rule that found the event: 1, 2 or 3"),
-        _SITE_ID,
+        Column("site_id", "integer", "The feeding site of a meal, else the roost site of a roost"),
     ),
     "points",
 )
@@ -49,12 +55,11 @@ ROOSTS = Table(
     "animal and night",
     (
         ANIMAL,
-        DATE,
+        Column("date", "date", "The day that ends there"),
+        Column("time", "time", "Time of that day's last fix"),
         LON,
         LAT,
-        Column(
-            "overnight_shift_m", "number", "From the day's last fix to the next day's first", "m"
-        ),
+        Column("overnight_shift_m", "number", "From that fix to the next day's first", "m"),
         _SITE_ID,
     ),
     "points",
@@ -68,10 +73,10 @@ SITES = Table(
         Column("kind", "text", "roost or feeding"),
         LON,
         LAT,
-        Column("n_visits", "integer", "Nights spent, or eating events"),
+        Column("n_visits", "integer", "Nights spent there, or eating events"),
         Column("n_animals", "integer", "Animals that came"),
-        Column("first_visit", "time", "Start of the first visit"),
-        Column("last_visit", "time", "Start of the last visit"),
+        Column("first_visit", "time", "Time of the first visit"),
+        Column("last_visit", "time", "Time of the last visit"),
     ),
     "points",
 )
@@ -81,8 +86,10 @@ RANGES = Table(
     "animal, method and level",
     (
         ANIMAL,
-        Column("method", "text", "mcp, kernel or core"),
-        Column("level", "integer", "Share of the use that the range holds", "%"),
+        Column(
+            "method", "text", "mcp (minimum convex polygon), kernel, or core (that forays leave)"
+        ),
+        Column("level", "integer", "Share of the fixes or of the use inside; null for core", "%"),
         Column("area_km2", "number", "Area", "km²"),
     ),
     "polygons",
@@ -92,12 +99,18 @@ FORAYS = Table(
     "forays",
     "long-range foray",
     (
-        _FORAY_ID,
+        FORAY_ID,
         ANIMAL,
         START,
         END,
-        Column("max_distance_m", "number", "Greatest distance from home", "m"),
-        Column("returned", "boolean", "Whether the animal came home within the track"),
+        FIRST_DATE,
+        LAST_DATE,
+        Column("n_days", "integer", "Days from the first to the last"),
+        Column(
+            "max_distance_m", "number", "Greatest distance of a fix from the centre of home", "m"
+        ),
+        Column("departed", "boolean", "Whether the track shows the animal leave home"),
+        Column("returned", "boolean", "Whether the track shows it come back"),
     ),
     "lines",
 )
@@ -106,34 +119,20 @@ PHASES = Table(
     "phases",
     "phase of a foray",
     (
-        _FORAY_ID,
+        FORAY_ID,
         ANIMAL,
-        _PHASE,
-        Column("leg", "text", "outbound, away or return"),
+        PHASE,
+        LEG,
         START,
         END,
-        Column("n_days", "integer", "Days in the phase"),
+        FIRST_DATE,
+        LAST_DATE,
+        Column("n_days", "integer", "Days from the first to the last"),
+        Column("distance_m", "number", "Mean daily distance, over the well-covered days", "m"),
+        Column("standard_distance_m", "number", "Mean daily standard distance", "m"),
+        Column("n_eating_events", "number", "Mean eating events a day"),
+        Column("odba_total_m_s", "number", "Mean total daily ODBA", "m/s"),
+        Column("active_flight_share", "number", "Mean daily active share of flight"),
     ),
     "lines",
 )
-
-PAIRS = Table(
-    "pairs", "phase, control and measure", (_FORAY_ID, ANIMAL, _PHASE, _CONTROL, _MEASURE)
-)
-
-COMPARISONS = Table(
-    "comparisons",
-    "kind of phase, control and measure",
-    (
-        _PHASE,
-        _CONTROL,
-        _MEASURE,
-        Column("n", "integer", "Pairs"),
-        Column("statistic", "number", "Wilcoxon's V"),
-        Column("p_value", "number", "Two-sided p"),
-        Column("p_adjusted", "number", "The p after Bonferroni's correction"),
-        Column("method", "text", "How p was computed"),
-    ),
-)
-
-SEASONS = Table("seasons", "month or period, and measure", (_MEASURE,))

@@ -1,0 +1,127 @@
+"""What a burst says on each side of the flight gate, with a model or without."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from movebehav.acc.wingbeats import is_flapping
+from movebehav.classify.examples import UNKNOWN
+from movebehav.settings import Settings
+
+PROBABILITY = "p:"
+"""The start of the name of each column that holds a behaviour's probability."""
+GROUND, AIR, UNGATED = range(3)
+_OWN_NAMES = ("resting", "moving", "active_flight", "passive_flight", "flight", UNKNOWN)
+_MODES = pd.array(["passive", "active"], "str")
+_LEAST_BELIEF = 1e-3
+
+
+def sides(in_flight: Any, settings: Settings) -> np.ndarray:
+    """GROUND, AIR or UNGATED for each of an array of nullable flags."""
+    side = in_flight.to_numpy(np.int8, na_value=UNGATED)
+    return side if settings.flying else np.full_like(side, UNGATED)
+
+
+def allowed_classes(classes: Sequence[str], settings: Settings) -> np.ndarray:
+    """For each side of the gate, which classes can occur there."""
+    flight = np.array([(settings.role_of(name) or "").endswith("flight") for name in classes], bool)
+    return np.array([~flight, flight, np.ones_like(flight)])
+
+
+def likeliest(
+    shares: np.ndarray, allowed: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's likeliest allowed class and its probability among those allowed.
+
+    The class is -1 where the row gives the allowed classes no weight, and -2 under the threshold.
+    """
+    columns = np.flatnonzero(allowed)
+    best, total = np.zeros((2, len(shares)), np.float32)
+    chosen = np.full(len(shares), -1, np.int16)
+    for column in columns:
+        share = shares[:, column]
+        chosen[share > best] = column
+        best, total = np.maximum(best, share), total + share
+    probability = best / np.where(total > 0, total, np.nan)
+    chosen[probability < settings.min_probability] = -2
+    return chosen, probability
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Arrays of (side of the gate, burst), with one more burst at the end that says nothing."""
+
+    names: Any
+    behaviour: np.ndarray
+    probability: np.ndarray
+    mode: np.ndarray
+    settings: Settings
+
+    def at(self, bursts: np.ndarray, in_flight: Any) -> dict[str, Any]:
+        """`behaviour`, `probability` and `flight_mode` from these bursts (-1 for none)."""
+        side = sides(in_flight, self.settings)
+        return {
+            "behaviour": self.names.take(self.behaviour[side, bursts], allow_fill=True),
+            "probability": self.probability[side, bursts].astype(float).round(4),
+            "flight_mode": _MODES.take(
+                np.where(side == AIR, self.mode[bursts], -1), allow_fill=True
+            ),
+        }
+
+
+def verdicts(measures: pd.DataFrame, settings: Settings) -> Verdicts:
+    columns = [name for name in measures if name.startswith(PROBABILITY)]
+    classes = [name.removeprefix(PROBABILITY) for name in columns]
+    resting, moving, active, passive, flight, unknown = len(classes) + np.arange(len(_OWN_NAMES))
+    n, odba = len(measures), measures["odba_m_s2"].to_numpy()
+    behaviour, probability = (
+        np.full((3, n + 1), -1, np.int16),
+        np.full((3, n + 1), np.nan, np.float32),
+    )
+    by_rule = is_flapping(measures, settings).to_numpy(np.int8, na_value=-1)
+    mode = by_rule.copy()
+    in_air = np.where(np.isnan(odba), -1, np.array([passive, active, flight])[by_rule])
+
+    if not classes:
+        on_ground = np.select([odba > settings.moving_odba_m_s2, odba >= 0], [moving, resting], -1)
+        # Far from any fix, soaring cannot be told from resting; only wingbeats are sure.
+        behaviour[:, :n] = (
+            on_ground,
+            in_air,
+            np.where(by_rule == 1, active, -1) if settings.flying else on_ground,
+        )
+    else:
+        shares = np.asfortranarray(measures[columns].to_numpy())
+        served = ~np.isnan(shares[:, 0])
+        allowed = allowed_classes(classes, settings)
+        for side in (GROUND, AIR, UNGATED):
+            chosen, probability[side, :n] = likeliest(shares, allowed[side], settings)
+            behaviour[side, :n] = np.where(served, np.where(chosen < 0, unknown, chosen), -1)
+        roles = [settings.role_of(name) for name in classes]
+        mode_of = np.array(
+            [{"passive_flight": 0, "active_flight": 1}.get(role or "", -1) for role in roles]
+            + [-1] * (len(_OWN_NAMES) + 1)
+        )
+        # The rule decides where the model lacks one of the two modes, or sees no flight at all.
+        decided = (shares[:, allowed[AIR]].sum(axis=1) > _LEAST_BELIEF) & ({0, 1} <= set(mode_of))
+        said = mode_of[behaviour[AIR, :n]]
+        mode = np.where(decided & ((said >= 0) | (behaviour[AIR, :n] == unknown)), said, by_rule)
+        for value, own in ((0, passive), (1, active)):
+            in_air[by_rule == value] = np.argmax(mode_of == value) if value in mode_of else own
+        any_kind = np.isin(
+            behaviour[AIR, :n], [k for k, role in enumerate(roles) if role == "any_flight"]
+        )
+        overruled = (
+            served & ~decided & ~any_kind & ((in_air != flight) | (behaviour[AIR, :n] == unknown))
+        )
+        behaviour[AIR, :n][overruled], probability[AIR, :n][overruled] = in_air[overruled], np.nan
+    return Verdicts(
+        pd.array([*classes, *_OWN_NAMES], "str"),
+        behaviour,
+        probability,
+        np.append(mode, -1),
+        settings,
+    )

@@ -1,0 +1,130 @@
+"""How a model did on labelled bursts that it had not seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from movebehav.classify.examples import FEW_EXAMPLES, UNKNOWN, Examples
+from movebehav.schema.behaviour import CLASSIFIER_SCORES, CONFUSION
+
+_HELD_OUT = {
+    "animals": "on animals held out of training",
+    "bouts": "on observation bouts held out of training; expect less on new animals",
+    "bursts": "on bursts held out at random, as the data name no animals or bouts; expect less on new animals",
+}
+
+
+def winners(probabilities: np.ndarray) -> np.ndarray:
+    """Each row's likeliest class; one past the last where a row of zeros gives no answer."""
+    return np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), probabilities.shape[1])
+
+
+def count_confusion(labels: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+    """Observed classes down, predicted ones across, and a last column for unknown."""
+    cells = np.bincount(labels * (n_classes + 1) + predicted, minlength=n_classes * (n_classes + 1))
+    return cells.reshape(n_classes, n_classes + 1)
+
+
+def confusion_frame(counts: np.ndarray, classes: tuple[str, ...]) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        counts, pd.Index(classes, name="observed"), pd.Index([*classes, UNKNOWN], name="predicted")
+    )
+    return frame if frame[UNKNOWN].any() else frame.drop(columns=UNKNOWN)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """From cross-validation that held out whole `animals`, else `bouts`, else single `bursts`."""
+
+    examples: Examples
+    probabilities: np.ndarray
+    held_out: str
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(winners(self.probabilities) == self.examples.labels))
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts of bursts, with observed behaviours down and predicted ones across."""
+        classes = self.examples.classes
+        return confusion_frame(
+            count_confusion(self.examples.labels, winners(self.probabilities), len(classes)),
+            classes,
+        )
+
+    @property
+    def per_class(self) -> pd.DataFrame:
+        """Each behaviour's examples, precision and recall, and a caution where it needs one."""
+        classes, counts = self.examples.classes, self.confusion.to_numpy()
+        n, right, called = counts.sum(axis=1), counts.diagonal(), counts.sum(axis=0)[: len(classes)]
+        seen_in = (
+            pd.Series(self.examples.groups()[0]).groupby(self.examples.labels).nunique().to_numpy()
+        )
+        notes = np.select(
+            [n < FEW_EXAMPLES, seen_in < 2],
+            [
+                "too few examples to learn or to score well: label more",
+                f"seen in only one of the {self.held_out}, so it cannot be scored",
+            ],
+            "",
+        )
+        precision = right / np.where(called > 0, called, np.nan)
+        table = pd.DataFrame(
+            {
+                "behaviour": classes,
+                "n": n,
+                "precision": precision,
+                "recall": right / n,
+                "note": notes,
+            }
+        )
+        return CLASSIFIER_SCORES.conform(table.replace({"note": {"": None}}))
+
+    @property
+    def doubtful(self) -> pd.DataFrame:
+        """The labelled bursts that the held-out model contradicts, the most firmly first.
+
+        Wrong labels gather at the top. `burst` is the position among the bursts given to `train`.
+        """
+        examples, predicted = self.examples, winners(self.probabilities)
+        table = examples.bursts.table[["animal", "time", "behaviour"]].assign(
+            predicted=np.array([*examples.classes, UNKNOWN])[predicted],
+            probability=self.probabilities.max(axis=1),
+            label_probability=self.probabilities[np.arange(len(predicted)), examples.labels],
+        )
+        table.insert(0, "burst", examples.positions)
+        table = table[predicted != examples.labels]
+        return table.iloc[
+            np.argsort(table["label_probability"] - table["probability"], kind="stable")
+        ].reset_index(drop=True)
+
+    def confusion_table(self) -> pd.DataFrame:
+        return CONFUSION.conform(self.confusion.stack().rename("n").reset_index())
+
+    def sentence(self) -> str:
+        return f"Accuracy is {self.accuracy:.1%} {_HELD_OUT[self.held_out]}."
+
+    def table_text(self) -> str:
+        return str(self.per_class.round(2).fillna({"note": ""}).to_string(index=False))
+
+    def doubts_text(self, most: int = 8) -> list[str]:
+        doubtful = (
+            self.doubtful.head(most)
+            .dropna(axis=1, how="all")
+            .drop(columns="label_probability", errors="ignore")
+        )
+        table = doubtful.to_string(index=False, float_format="{:.2f}".format)
+        return (
+            [
+                "",
+                "The labels that it contradicts most firmly, which are worth a second look:",
+                table,
+            ]
+            if len(doubtful)
+            else []
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.sentence()}\n{self.table_text()}"

@@ -1,0 +1,148 @@
+"""Eating events, by the three rules of Nathan et al. 2012."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.geodesy import chord_m, to_xyz
+from movebehav.schema.ecology import STOPS
+from movebehav.schema.movement import BURSTS
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import (
+    DAY_S,
+    animal_rows,
+    nearest_span,
+    run_bounds,
+    run_index,
+    run_starts,
+    to_seconds,
+)
+
+_PAUSE_IN_A_MEAL_S = 3600.0
+
+
+def find_eating(
+    stops: pd.DataFrame,
+    bursts: pd.DataFrame,
+    settings: Settings = DEFAULTS,
+    behaviours: tuple[str, ...] | None = None,
+) -> pd.DataFrame:
+    """The stops with `eating` and `eating_rule`. A stop holds an eating event if it has:
+
+    1. more than one measurement of eating; or
+    2. one, and two or more of running; or
+    3. one, while another animal has an event of rule 1 or 2 at that place.
+
+    A measurement is the prevailing behaviour of a 10-minute slot, so denser bursts find no more
+    meals. `eating` is null at a stop without a classified burst, and everywhere if none of the
+    `behaviours` that the model knows (unset, those in `bursts`) means eating.
+    """
+    STOPS.require(stops, "animal", "date", "start", "end", "lon", "lat")
+    BURSTS.require(bursts, "animal", "time", "behaviour")
+    BURSTS.require_sorted(bursts)
+    code, names = pd.factorize(bursts["behaviour"])
+    if stops.empty or "eating" not in map(
+        settings.role_of, names if behaviours is None else behaviours
+    ):
+        return stops.assign(
+            eating=pd.array([None] * len(stops), "boolean"),
+            eating_rule=pd.array([None] * len(stops), "Int64"),
+        )
+    start, end = to_seconds(stops["start"]), to_seconds(stops["end"])
+    stop, time, role = _measurements(
+        stops, bursts, code, [settings.role_of(name) for name in names], settings
+    )
+    measured = np.bincount(stop, minlength=len(stops)) > 0
+    running = np.bincount(stop[role == "running"], minlength=len(stops))
+    stop, time = stop[role == "eating"], time[role == "eating"]
+    stop = _meals_kept_whole(stops, stop, time, settings)
+    eating = np.bincount(stop, minlength=len(stops))
+    rule = np.select([eating > 1, (eating == 1) & (running >= 2)], [1, 2], 0)
+
+    hosts, alone = np.flatnonzero(rule > 0), (rule[stop] == 0)
+    guests, time = stop[alone], time[alone]
+    if len(hosts) and len(guests):
+        from scipy.spatial import KDTree
+
+        # Time is a fourth axis, on which a day, the longest that a stop can last, is one radius.
+        xyz, radius = to_xyz(stops["lon"], stops["lat"]), settings.stop_radius_m
+        trees = [
+            KDTree(np.column_stack([xyz[at], when * radius / DAY_S]))
+            for at, when in ((guests, time), (hosts, start[hosts]))
+        ]
+        near = trees[0].sparse_distance_matrix(trees[1], 1.5 * radius, output_type="ndarray")
+        guest, host, when = guests[near["i"]], hosts[near["j"]], time[near["i"]]
+        slack, animal = settings.eating_slot_s / 2, stops["animal"].to_numpy()
+        shared = (
+            (animal[guest] != animal[host])
+            & (when >= start[host] - slack)
+            & (when <= end[host] + slack)
+        )
+        rule[guest[shared & (chord_m(stops, guest, host) <= radius)]] = 3
+    return stops.assign(
+        eating=pd.arrays.BooleanArray(rule > 0, ~measured),
+        eating_rule=pd.arrays.IntegerArray(rule, rule == 0),
+    )
+
+
+def _measurements(
+    stops: pd.DataFrame,
+    bursts: pd.DataFrame,
+    code: np.ndarray,
+    roles: list[str | None],
+    settings: Settings,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The stop, the time and the prevailing role of each slot that has a classified burst."""
+    start, end, time = (
+        to_seconds(stops["start"]),
+        to_seconds(stops["end"]),
+        to_seconds(bursts["time"]),
+    )
+    stop, stopped = np.full(len(bursts), -1), animal_rows(stops)
+    for animal, rows in animal_rows(bursts).items():
+        if (own := stopped.get(animal)) is not None:
+            nearest, apart = nearest_span(time[rows], start[own], end[own])
+            stop[rows] = np.where(
+                apart <= min(settings.join_tolerance_s, settings.eating_slot_s / 2),
+                own.start + nearest,
+                -1,
+            )
+    grounded = (
+        ~bursts["in_flight"].to_numpy(bool, na_value=False) if "in_flight" in bursts else True
+    )
+    used = (stop >= 0) & (code >= 0) & grounded
+    stop, time, code = stop[used], time[used], code[used]
+    # Slots begin half a step before a stop's first burst, so that jitter never puts two in one.
+    bounds = run_bounds(stop)
+    first, last = time[bounds[:-1]], time[bounds[1:] - 1]
+    lead = np.minimum((last - first) / (np.diff(bounds) - 1).clip(1), settings.eating_slot_s) / 2
+    bounds = run_bounds(stop, (time - (first - lead)[run_index(bounds)]) // settings.eating_slot_s)
+    # Behaviours with one role pool their votes. A tie goes to the one that claims the least.
+    labels = np.array(["other", "running", "eating"])
+    column = np.array(
+        [
+            {"running": len(roles), "eating": len(roles) + 1}.get(role or "", k)
+            for k, role in enumerate(roles)
+        ],
+        int,
+    )
+    votes = np.bincount(
+        run_index(bounds) * (len(roles) + 2) + column[code],
+        minlength=(len(bounds) - 1) * (len(roles) + 2),
+    )
+    winner = votes.reshape(-1, len(roles) + 2).argmax(axis=1)
+    return stop[bounds[:-1]], time[bounds[:-1]], labels[(winner - len(roles) + 1).clip(0)]
+
+
+def _meals_kept_whole(
+    stops: pd.DataFrame, stop: np.ndarray, time: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """The stop of each eating measurement; a meal across the day's edge is where it began."""
+    later = np.arange(1, len(stops))
+    pause = to_seconds(stops["start"])[1:] - to_seconds(stops["end"])[:-1]
+    goes_on = (pause <= settings.gap_s) & (
+        chord_m(stops, later - 1, later) <= settings.stop_radius_m
+    )
+    goes_on &= run_starts(stops["date"].to_numpy())[1:] & ~run_starts(stops["animal"])[1:]
+    visit = np.cumsum(np.append(True, ~goes_on))
+    begins = run_starts(visit[stop]) | (np.diff(time, prepend=0) > _PAUSE_IN_A_MEAL_S)
+    return stop[begins][np.cumsum(begins) - 1]

@@ -1,0 +1,102 @@
+"""Telling one animal's days apart: at home, commuting, or foraging away."""
+
+import numpy as np
+
+from movebehav.ecology.home import Home
+from movebehav.settings import Settings
+from movebehav.timeline import flagged_runs
+
+_WINDOW_DAYS = 5
+_LONGEST_PAUSE_DAYS = 2
+_MOST_HEADWAY_ASKED_M = 25_000.0
+_SHARE_OF_A_TRAVEL_DAY = 0.15
+# A stay at least this far out, as a share of the foray's reach, is its goal and not a stopover.
+_GOAL = 0.75
+
+
+def label_days(
+    home: Home, xyz: np.ndarray, day: np.ndarray, nearest: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each day's foray (numbered from 1; 0 at home), whether it is commuting, and its leg.
+
+    `xyz` has the place where the track begins and then each night's, `day` the days' numbers, and
+    `nearest` how near each day came to the centre of home.
+    """
+    n = len(day)
+    foray, commuting, leg = np.zeros(n, int), np.zeros(n, bool), np.full(n, None, object)
+    elapsed = np.append(day[0] - 1, day)
+    # A visit home between two nights away, as a seabird's to its nest, ends one foray.
+    dropped_in = (nearest < 0.2 * home.radius_m) & ~home.inside
+    for first, stop in zip(
+        *flagged_runs(~home.inside, (np.arange(n) > 0) & ~dropped_in), strict=True
+    ):
+        far = first + np.flatnonzero(home.far[first:stop])
+        if len(far) < settings.foray_nights:
+            continue
+        end = stop + int(stop < n and home.inside[stop])  # The day that ends at home again.
+        travel = _commuting(xyz[first : end + 1], elapsed[first : end + 1], home, settings)
+        # Days just outside the core belong to the foray only as part of the journey.
+        begin, finish = far[0], min(far[-1] + 2, end)
+        while begin > first and travel[begin - 1 - first]:
+            begin -= 1
+        while finish < end and travel[finish - first]:
+            finish += 1
+        rows = slice(begin, finish)
+        foray[rows], commuting[rows] = foray.max() + 1, travel[begin - first : finish - first]
+        set_out = float(np.linalg.norm(xyz[begin] - xyz[1:][np.argmin(home.nights)]))
+        leg[rows] = legs(commuting[rows], home.nights[rows], set_out)
+    return foray, commuting, leg
+
+
+def _commuting(xyz: np.ndarray, elapsed: np.ndarray, home: Home, settings: Settings) -> np.ndarray:
+    """Which steps from night to night are part of sustained net movement.
+
+    Five days' headway finds the journeys but blurs their ends, so a day must also make that headway
+    itself, in the direction of five such days around it.
+    """
+    steps, days = np.diff(xyz, axis=0), np.diff(elapsed)
+    length = np.linalg.norm(steps, axis=1)
+    pace, n = length / days, len(steps)
+    # A typical day of travel is the one in which the middle kilometre of the foray was covered.
+    by_pace = np.argsort(pace)
+    typical = pace[by_pace][np.searchsorted(np.cumsum(length[by_pace]), length.sum() / 2)]
+    needed = settings.commuting_m_per_day
+    if needed is None:
+        needed = max(
+            min(_MOST_HEADWAY_ASKED_M, max(home.reach_m, home.radius_m) / 2),
+            _SHARE_OF_A_TRAVEL_DAY * typical,
+        )
+    travel = np.zeros(n, bool)
+    for shift in range(_WINDOW_DAYS):
+        low, high = (
+            (np.arange(n) - shift).clip(0),
+            (np.arange(n) - shift + _WINDOW_DAYS).clip(max=n),
+        )
+        net = xyz[high] - xyz[low]
+        headway = np.linalg.norm(net, axis=1)
+        along = np.einsum("ij,ij->i", steps, net) / np.maximum(headway, 1) / days
+        travel |= (headway > needed * (elapsed[high] - elapsed[low])) & (along > needed)
+    # A shift within the foraging area is no journey, unless it leaves or reaches home.
+    linked = np.arange(n) > 0
+    for first, stop in zip(*flagged_runs(travel, linked), strict=True):
+        if first and stop < n and np.linalg.norm(xyz[stop] - xyz[first]) < 3 * needed:
+            travel[first:stop] = False
+    for first, stop in zip(*flagged_runs(~travel, linked), strict=True):
+        if first and stop < n and elapsed[stop] - elapsed[first] <= _LONGEST_PAUSE_DAYS:
+            travel[first:stop] = True
+    return travel
+
+
+def legs(commuting: np.ndarray, nights: np.ndarray, set_out: float) -> np.ndarray:
+    """The leg of each day of a foray, from its nights' distances from home and that at its start."""
+    n, reach = len(nights), max(nights.max(), set_out)
+    days = np.arange(n)
+    at_goal = np.flatnonzero(~commuting & (nights >= _GOAL * reach))
+    if len(at_goal):
+        arrived, left = at_goal[0], at_goal[-1] + 1
+    else:
+        arrived = left = 0 if set_out >= nights.max() else int(np.argmax(nights)) + 1
+    if nights[-1] >= _GOAL * reach and set_out < _GOAL * reach:
+        # It has not turned for home: all travel is outbound, and only its last stay is the goal.
+        arrived, left = np.flatnonzero(commuting)[-1] + 1 if commuting.any() else 0, n
+    return np.select([days < arrived, days < left], ["outbound", "away"], "return")

@@ -1,0 +1,116 @@
+"""Home ranges: minimum convex polygons, kernel ranges, and the core that forays leave."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyproj
+import shapely
+
+from movebehav.ecology.home import Home
+from movebehav.geodesy import from_xyz, to_xyz
+from movebehav.geometry import split_at_antimeridian
+from movebehav.schema.ecology import RANGES
+from movebehav.schema.movement import FIXES
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import animal_rows, run_starts, to_seconds
+
+LEVELS = (50, 95)
+_FEWEST_FIXES = 5
+_CELLS_A_BANDWIDTH, _MOST_CELLS = 5, 700
+
+
+def find_ranges(
+    fixes: pd.DataFrame, settings: Settings = DEFAULTS, homes: dict[str, Home] | None = None
+) -> pd.DataFrame:
+    """Each animal's 50% and 95% ranges, with their areas and a `geometry` in degrees.
+
+    They are drawn in a Lambert equal-area projection about the animal, from its first fix in each
+    hour, so that a spell of dense fixes does not pull them. A polygon keeps the fixes nearest to
+    their mean. The kernel is normal, with the reference bandwidth sqrt((var x + var y) / 2) n^(-1/6),
+    which overstates a range with several centres. Under five such fixes there is no range.
+    """
+    FIXES.require(fixes, "animal", "time", "lon", "lat")
+    sparse = fixes[["animal", "lon", "lat"]][
+        run_starts(fixes["animal"], to_seconds(fixes["time"]) // settings.range_interval_s)
+    ]
+    found = []
+    for animal, rows in animal_rows(sparse).items():
+        lon, lat = sparse["lon"].to_numpy()[rows], sparse["lat"].to_numpy()[rows]
+        shapes: list[tuple[str, int | None, pyproj.Transformer, Any]] = []
+        if len(lon) >= _FEWEST_FIXES:
+            centre = from_xyz(to_xyz(lon, lat).mean(axis=0))
+            projection = _equal_area(centre[0][0], centre[1][0])
+            xy = np.column_stack(projection.transform(lon, lat))
+            for method, draw in (("mcp", _convex_polygons), ("kernel", _kernel_contours)):
+                shapes += [
+                    (method, level, projection, shape)
+                    for level, shape in zip(LEVELS, draw(xy), strict=False)
+                ]
+        if homes is not None:
+            home = homes[animal]
+            projection = _equal_area(home.lon, home.lat)
+            own = home.shape and shapely.transform(
+                home.shape, projection.transform, interleaved=False
+            )
+            shapes.append(
+                ("core", None, projection, own or shapely.Point(0, 0).buffer(home.radius_m))
+            )
+        found += [
+            (animal, method, level, shape.area / 1e6, _in_degrees(shape, projection))
+            for method, level, projection, shape in shapes
+        ]
+    return RANGES.conform(
+        pd.DataFrame(found, columns=["animal", "method", "level", "area_km2", "geometry"])
+    )
+
+
+def _equal_area(lon: float, lat: float) -> pyproj.Transformer:
+    return pyproj.Transformer.from_pipeline(
+        f"+proj=laea +ellps=WGS84 +lon_0={lon:.6f} +lat_0={lat:.6f}"
+    )
+
+
+def _convex_polygons(xy: np.ndarray) -> Iterator[Any]:
+    distance = np.linalg.norm(xy - xy.mean(axis=0), axis=1)
+    for level in LEVELS:
+        kept = xy[distance <= np.quantile(distance, level / 100)]
+        yield shapely.linestrings(np.vstack([kept, kept[:1]])).convex_hull
+
+
+def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
+    import contourpy
+    from scipy.ndimage import gaussian_filter
+
+    bandwidth = np.sqrt(xy.var(axis=0, ddof=1).mean()) * len(xy) ** (-1 / 6)
+    if bandwidth < 0.01:
+        return
+    low, high = xy.min(axis=0) - 4 * bandwidth, xy.max(axis=0) + 4 * bandwidth
+    cell = max(bandwidth / _CELLS_A_BANDWIDTH, (high - low).max() / _MOST_CELLS)
+    size = ((high - low) / cell).astype(int) + 2
+    column, row = np.rint((xy - low) / cell).astype(int).T
+    counts = np.bincount(row * size[0] + column, minlength=size.prod()).reshape(size[::-1])
+    density = gaussian_filter(counts.astype(np.float32), bandwidth / cell, mode="constant")
+    ranked = np.sort(density[density > 0])[::-1]
+    held = np.cumsum(ranked, dtype=float)
+    contours = contourpy.contour_generator(
+        *(low[k] + cell * np.arange(size[k]) for k in (0, 1)), density, fill_type="OuterOffset"
+    )
+    for level in LEVELS:
+        points, offsets = contours.filled(
+            ranked[np.searchsorted(held, held[-1] * level / 100)], np.inf
+        )
+        rings = [np.split(ring, at[1:-1]) for ring, at in zip(points, offsets, strict=True)]
+        yield shapely.MultiPolygon([(outer, holes) for outer, *holes in rings])
+
+
+def _in_degrees(shape: Any, projection: pyproj.Transformer) -> Any:
+    if not shape.area:
+        return shapely.MultiPolygon()
+    dense = shapely.segmentize(shape, 25_000)
+    return split_at_antimeridian(
+        shapely.transform(
+            dense, lambda x, y: projection.transform(x, y, direction="INVERSE"), interleaved=False
+        )
+    )

@@ -1,0 +1,36 @@
+"""A table of results as Arrow, with the types that files need."""
+
+import pandas as pd
+import pyarrow as pa
+
+from movebehav.schema import TABLES
+from movebehav.timeline import DATE_DTYPE
+
+_DATES = {
+    column.name for table in TABLES.values() for column in table.columns if column.kind == "date"
+}
+_TIME = pa.timestamp("ms", "UTC")
+
+
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
+    """Real dates, times in UTC to the millisecond, and the user's own columns as near as they go."""
+    columns = {
+        str(label): _column(values, label in _DATES)
+        for label, values in frame.items()
+        if label != "geometry"
+    }
+    return pa.table(columns)
+
+
+def _column(values: pd.Series, is_date: bool) -> pa.Array:
+    if pd.api.types.is_timedelta64_dtype(values):
+        values = values.dt.total_seconds()
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        return _column(pd.Series(values.to_numpy()), is_date)
+    elif is_date and values.dtype == DATE_DTYPE:
+        return pa.array(values).cast(pa.date32())
+    elif isinstance(values.dtype, pd.DatetimeTZDtype):
+        return pa.array(values).cast(_TIME, safe=False)
+    elif not (values.dtype == "str" or values.dtype.kind in "biuf"):
+        values = values.astype("str")  # Times without a zone too: a GeoPackage's are all UTC.
+    return pa.array(values, from_pandas=True)

@@ -1,0 +1,37 @@
+"""Tables as CSV files, which a spreadsheet opens without running anything."""
+
+import codecs
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from movebehav.export.arrow import to_arrow
+from movebehav.schema import TABLES
+
+CSV_TABLES = tuple(name for name in TABLES if name not in ("fixes", "bursts"))
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    table = to_arrow(frame)
+    texts = [
+        pa.types.is_string(kind) or pa.types.is_large_string(kind) for kind in table.schema.types
+    ]
+    columns = [
+        _defused(column) if is_text else column
+        for column, is_text in zip(table.columns, texts, strict=True)
+    ]
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(
+        pa.table(columns, names=_defused(pa.array(table.column_names)).to_pylist()), sink
+    )
+    content = sink.getvalue().to_pybytes()
+    # Excel needs the mark to read accents, and some programs trip on it, so it comes only with them.
+    path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
+
+
+def _defused(text: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return pc.replace_substring_regex(text, r"^(\s*[-=+@]|[\t\r])", r"'\1")

@@ -1,0 +1,35 @@
+"""Every figure, on matplotlib axes: each function takes `ax=`, or makes a figure, and returns it."""
+
+from movebehav.report.figures.classifier import (
+    cart_tree,
+    importance,
+    knn_scatter,
+    knn_thresholds,
+    method_accuracy,
+    mosaic,
+)
+from movebehav.report.figures.daily import (
+    coverage,
+    daily_displacement,
+    daily_distance,
+    daily_rhythm,
+    time_budgets,
+)
+from movebehav.report.figures.forays import forays, phases, seasons
+
+__all__ = [
+    "cart_tree",
+    "coverage",
+    "daily_displacement",
+    "daily_distance",
+    "daily_rhythm",
+    "forays",
+    "importance",
+    "knn_scatter",
+    "knn_thresholds",
+    "method_accuracy",
+    "mosaic",
+    "phases",
+    "seasons",
+    "time_budgets",
+]

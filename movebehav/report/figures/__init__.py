@@ -1,0 +1,1 @@
+"""The figures. `movebehav.plot` offers them all under one name."""

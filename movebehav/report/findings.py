@@ -1,0 +1,122 @@
+"""What a study found, in a few plain sentences."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from movebehav.record import Record
+from movebehav.report.wording import and_list, day, km, measure_of, percent, plural
+from movebehav.stats.comparisons import ALPHA
+from movebehav.track.days import well_covered
+
+
+def findings(record: Record) -> list[str]:
+    days = record.tables["days"]
+    counted = days[well_covered(days, record.settings)]
+    return [
+        _extent(record),
+        _travel(record, counted),
+        *_routine(counted),
+        _behaviour(record),
+        *_forays(record),
+    ]
+
+
+def _extent(record: Record) -> str:
+    days, fixes, rejected = (record.tables[name] for name in ("days", "fixes", "rejected"))
+    first, last = days["date"].min(), days["date"].max()
+    return (
+        f"{'In this simulated study, ' * record.info.simulated}{plural(days['animal'].nunique(), 'animal')} gave "
+        f"{plural(len(fixes), 'fix', 'fixes')} "
+        + (
+            f"on {day(first)}"
+            if first == last
+            else f"on {len(days):,} animal-days, from {day(first)} to {day(last)}"
+        )
+        + (
+            f"; {plural(len(rejected), 'GPS row was', 'GPS rows were')} set aside."
+            if len(rejected)
+            else "."
+        )
+    )
+
+
+def _travel(record: Record, days: pd.DataFrame) -> str:
+    if days.empty:
+        return "No day is covered well enough for daily figures."
+    typical = "The day's" if len(days) == 1 else "A median day's"
+    sentence = (
+        f"{typical} path was {km(days['standard_distance_m'].median())} long, measured at "
+        f"{record.settings.standard_interval_s / 60:g}-minute steps or coarser, and reached "
+        f"{km(days['max_displacement_m'].median())} from its start."
+    )
+    flights = record.tables["flights"]
+    if flights.empty:
+        return sentence
+    known = flights.dropna(subset="active_share")
+    active = (known["active_share"] * known["duration_s"]).sum() / (
+        known["duration_s"].sum() or float("nan")
+    )
+    hours = flights["duration_s"].sum() / 3600
+    return (
+        f"{sentence} There {'was' if len(flights) == 1 else 'were'} {plural(len(flights), 'flight')}, "
+        f"{hours:,.{int(hours < 100)}f} hours in all"
+        + (f", {percent(active)} of it flapping." if pd.notna(active) else ".")
+    )
+
+
+def _routine(days: pd.DataFrame) -> Iterator[str]:
+    if len(days) < 3 or days["left_roost"].isna().all():
+        return
+    stayed, early, late = (
+        flags.mean()
+        for flags in (~days["left_roost"], days["early_departure"], days["late_arrival"])
+    )
+    meals = days["n_eating_events"].mean()
+    yield (
+        f"On {percent(stayed)} of days the animal did not leave its roost; on {percent(early)} it had left before the "
+        f"first fix, and on {percent(late)} it was still out at the last. A day had on average {days['n_stops'].mean():.1f} stops"
+        + (f" and {meals:.2f} eating events." if pd.notna(meals) else ".")
+    )
+
+
+def _behaviour(record: Record) -> str:
+    if record.info.route == "model":
+        return f"Behaviours are from a trained model. {record.info.model}"
+    if record.info.route == "wingbeats":
+        return "No model was used: behaviours are from the wingbeat rule in flight, and from ODBA on the ground."
+    return "These results are from GPS alone, so there are no behaviours, flight modes or eating events."
+
+
+def _forays(record: Record) -> Iterator[str]:
+    forays, comparisons = record.tables["forays"], record.tables["comparisons"]
+    if forays.empty:
+        if len(record.tables["days"]) > 6:
+            yield "No animal made a long-range foray."
+        return
+    one_way = int((~forays["returned"]).sum())
+    yield (
+        f"{plural(forays['animal'].nunique(), 'animal')} made {plural(len(forays), 'long-range foray')}, up to "
+        f"{km(forays['max_distance_m'].max())} from home"
+        + (f"; {one_way} had no return within the track." if one_way else ".")
+    )
+    tested = comparisons[(comparisons["phase"] == "commuting") & comparisons["p_adjusted"].notna()]
+    able = tested[tested["note"].isna()]
+    if able.empty:
+        yield "There are too few pairs to compare commuting with days at home."
+        return
+    clauses = []
+    for measure, rows in able.groupby("measure", sort=False):
+        ratios = sorted({f"{ratio:.2g}" for ratio in rows["ratio"].dropna()}, key=float)
+        passed = int((rows["p_adjusted"] < ALPHA).sum())
+        verdict = (
+            "not significant"
+            if not passed
+            else "significant"
+            if passed == len(rows)
+            else "significant against one control"
+        )
+        clauses.append(
+            f"{' to '.join(ratios) or 'an unknown number of'} times the {measure_of(str(measure))[0]} ({verdict})"
+        )
+    yield f"Against days at home, commuting days had {and_list(clauses)}."

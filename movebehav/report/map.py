@@ -1,0 +1,113 @@
+"""The folium map: Leaflet, our script and the packed tracks, all inside the page."""
+
+import base64
+import json
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import folium
+import xstatic.pkg.jquery
+import xstatic.pkg.leaflet
+from jinja2 import Template
+
+from movebehav.record import Record
+from movebehav.report.map_data import map_data
+
+_SCRIPTS = (
+    "unpack.js",
+    "dom.js",
+    "study.js",
+    "basemap.js",
+    "painter.js",
+    "inspect.js",
+    "timeline.js",
+    "controls.js",
+)
+_LEAFLET = Path(xstatic.pkg.leaflet.BASE_DIR)
+
+
+def asset(name: str) -> str:
+    return files("movebehav.report").joinpath(f"assets/{name}").read_text(encoding="utf-8")
+
+
+def _image(name: str) -> str:
+    return (
+        "data:image/png;base64,"
+        + base64.b64encode((_LEAFLET / "images" / name).read_bytes()).decode()
+    )
+
+
+@cache
+def map_head() -> str:
+    """The styles and scripts that the map needs, with nothing left to fetch."""
+    style = (_LEAFLET / "leaflet.css").read_text(encoding="utf-8")
+    for name in ("layers.png", "layers-2x.png", "marker-icon.png"):
+        style = style.replace(f"images/{name}", _image(name))
+    leaflet = (
+        (_LEAFLET / "leaflet.js").read_text(encoding="utf-8").partition("//# sourceMappingURL")[0]
+    )
+    ours = "\n".join(map(asset, _SCRIPTS))
+    return (
+        f"<style>{style}\n{asset('map.css')}</style>\n<script>{leaflet}</script>\n"
+        f'<script>var movebehav = (() => {{\n"use strict";\n{ours}\nreturn {{ start }};\n}})();</script>'
+    )
+
+
+def _for_added_layers() -> str:
+    """folium's popups need jQuery, and its markers Leaflet's pin."""
+    jquery = (Path(xstatic.pkg.jquery.BASE_DIR) / "jquery.min.js").read_text(encoding="utf-8")
+    pin = {
+        "iconUrl": _image("marker-icon.png"),
+        "iconRetinaUrl": _image("marker-icon-2x.png"),
+        "shadowUrl": _image("marker-shadow.png"),
+        "imagePath": "",
+    }
+    return f"<script>{jquery}\ndelete L.Icon.Default.prototype._getIconUrl;\nL.Icon.Default.mergeOptions({json.dumps(pin)});</script>"
+
+
+class _Verbatim(folium.Element):
+    """Text that is put in the page as it is. folium would run other text through Jinja."""
+
+    _template = Template("{{ this.text }}")
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
+
+
+class TrackMap(folium.Map):
+    def __init__(self, data: dict[str, Any]) -> None:
+        west, south, east, north = data["bounds"]
+        super().__init__(
+            [(south + north) / 2, (west + east) / 2],
+            tiles=None,
+            zoom_start=2,
+            zoom_snap=0.25,
+            max_zoom=19,
+            min_zoom=1,
+        )
+        self.default_js, self.default_css = [], []
+        # With every "<" spelt out, no name can end the script element that holds it.
+        payload = json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+        self.get_root().html.add_child(
+            _Verbatim(
+                f'<script type="application/json" id="{self.get_name()}_data">{payload}</script>'
+            )
+        )
+
+    def render(self, **kwargs: Any) -> None:
+        root = self.get_root()
+        root.header.add_child(
+            _Verbatim(map_head() + _for_added_layers()), name="movebehav", index=1
+        )
+        super().render(**kwargs)
+        root.script.add_child(_Verbatim(f"movebehav.start({self.get_name()});"), name="movebehav")
+        # folium's own style for a map names a font on a server.
+        fill = "<style>html, body, .folium-map { height: 100%; margin: 0; }</style>"
+        root.header.add_child(_Verbatim(fill), name=self.get_name())
+
+
+def track_map(record: Record) -> TrackMap:
+    return TrackMap(map_data(record))

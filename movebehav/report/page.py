@@ -1,0 +1,46 @@
+"""The report: one HTML page with everything in it."""
+
+import jinja2
+
+from movebehav.record import Record
+from movebehav.report.findings import findings
+from movebehav.report.map import asset, map_head, track_map
+from movebehav.report.methods import glossary, methods, references
+from movebehav.report.sections import sections
+
+
+def report_page(record: Record) -> str:
+    settings, info = record.settings, record.info
+    shown = track_map(record)
+    shown.render()
+    root = shown.get_root()
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        asset("page.html")
+    )
+    return template.render(
+        title=settings.title or _title(record),
+        simulated=info.simulated,
+        findings=findings(record),
+        map_head=map_head(),
+        style=asset("page.css"),
+        map_html=root.html.render(),
+        map_script=root.script.render(),
+        thinned=f"{settings.map_fixes:,}"
+        if len(record.tables["fixes"]) > settings.map_fixes
+        else None,
+        tiles=settings.tiles,
+        sections=sections(record),
+        methods=methods(record),
+        references=references(record),
+        glossary=glossary(),
+        versions=", ".join(f"{name} {version}" for name, version in info.versions.items()),
+    )
+
+
+def _title(record: Record) -> str:
+    animals = record.tables["animals"].query("n_fixes > 0")
+    taxa = animals["taxon"].dropna().unique() if "taxon" in animals else []
+    who = animals["animal"].iloc[0] if len(animals) == 1 else f"{len(animals):,} animals"
+    return f"Movement {'' if record.info.route == 'gps' else 'and behaviour '}of {who}" + (
+        f" ({taxa[0]})" if len(taxa) == 1 else ""
+    )

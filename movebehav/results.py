@@ -1,0 +1,184 @@
+"""`Results`: the tables of an analysis, and the ways to see them and keep them."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from movebehav.export.csv_tables import CSV_TABLES, write_csv
+from movebehav.export.geopackage import write_geopackage
+from movebehav.export.loading import read_record
+from movebehav.export.settings_file import settings_text
+from movebehav.files import PathLike, replacing
+from movebehav.geometry import fix_rows, shapes
+from movebehav.record import Record
+from movebehav.report.findings import findings
+from movebehav.schema import TABLES
+from movebehav.settings import Settings
+from movebehav.timeline import animal_rows
+from movebehav.track.trajectories import to_trajectories
+
+if TYPE_CHECKING:
+    import folium
+
+
+class Results:
+    """What `analyse` returns. Each table is an attribute, and one with a place is a GeoDataFrame.
+
+    The attributes are the user's own copies: changing one does not change what is written.
+    """
+
+    animals: pd.DataFrame
+    fixes: pd.DataFrame
+    rejected: pd.DataFrame
+    bursts: pd.DataFrame
+    flights: pd.DataFrame
+    days: pd.DataFrame
+    stops: pd.DataFrame
+    roosts: pd.DataFrame
+    sites: pd.DataFrame
+    ranges: pd.DataFrame
+    forays: pd.DataFrame
+    phases: pd.DataFrame
+    pairs: pd.DataFrame
+    comparisons: pd.DataFrame
+    seasons: pd.DataFrame
+    time_budgets: pd.DataFrame
+    classifier_scores: pd.DataFrame
+    confusion: pd.DataFrame
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in TABLES:
+            raise AttributeError(f"Results has no {name!r}. Its tables are {', '.join(TABLES)}.")
+        table = self.record.tables[name].copy(deep=False)
+        if TABLES[name].shape:
+            import geopandas
+
+            table = geopandas.GeoDataFrame(table, geometry=shapes(self.record, name), crs=4326)
+        setattr(self, name, table)
+        return table
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *TABLES})
+
+    @property
+    def settings(self) -> Settings:
+        return self.record.settings
+
+    @property
+    def route(self) -> str:
+        """What gave the behaviours: "model", "wingbeats", or nothing but "gps"."""
+        return self.record.info.route
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed, what was set aside, and what could not be computed."""
+        return list(self.record.info.notes)
+
+    def summary(self) -> str:
+        """The findings, in a few sentences."""
+        return "\n".join(findings(self.record))
+
+    @cached_property
+    def trajectories(self) -> Any:
+        """A MovingPandas TrajectoryCollection, one for each animal with two fixes, in naive UTC."""
+        fixes = self.record.tables["fixes"]
+        return to_trajectories(
+            fixes,
+            ((name, rows.start, rows.stop) for name, rows in animal_rows(fixes).items()),
+            "animal",
+        )
+
+    @cached_property
+    def day_trajectories(self) -> Any:
+        """The same with one for each day, under ids such as "V01_2021-02-01"."""
+        days = self.record.tables["days"]
+        names = days["animal"] + "_" + days["date"].dt.strftime("%Y-%m-%d")
+        return to_trajectories(
+            self.record.tables["fixes"],
+            zip(names, *fix_rows(self.record, "days"), strict=True),
+            "day_id",
+        )
+
+    @cached_property
+    def flight_trajectories(self) -> Any:
+        """The same with one for each flight, from ground to ground, under its `flight_id`."""
+        names = self.record.tables["flights"]["flight_id"]
+        return to_trajectories(
+            self.record.tables["fixes"],
+            zip(names, *fix_rows(self.record, "flights"), strict=True),
+            "flight_id",
+        )
+
+    def map(self) -> "folium.Map":
+        """The report's map, which shows in a notebook and takes more folium layers."""
+        from movebehav.report.map import track_map
+
+        return track_map(self.record)
+
+    def to_html(self, path: PathLike) -> None:
+        """Write the report: one file, which needs no network."""
+        with replacing(path) as scratch:
+            self._write_report(scratch)
+
+    def to_geopackage(self, path: PathLike) -> None:
+        """Write every table, styled for QGIS. Layers that were added to that file are kept."""
+        with replacing(path) as scratch:
+            write_geopackage(self.record, scratch, Path(path).expanduser())
+
+    def to_csv(self, folder: PathLike) -> None:
+        """Write `<table>.csv` for all the tables but `fixes` and `bursts`."""
+        with ExitStack() as files:
+            self._write_tables(Path(folder), files)
+
+    def save(self, folder: PathLike, inputs: Mapping[str, Any] | None = None) -> None:
+        """Write `study.gpkg`, `report.html`, `tables/` and `settings.toml`, with any `inputs` in it.
+
+        No earlier file is replaced until all the new ones are whole.
+        """
+        out = Path(folder).expanduser()
+        with ExitStack() as files, ThreadPoolExecutor(1) as beside:
+            self._write_tables(out / "tables", files)
+            settings, report, package = (
+                files.enter_context(replacing(out / name))
+                for name in ("settings.toml", "report.html", "study.gpkg")
+            )
+            writing = beside.submit(write_geopackage, self.record, package, out / "study.gpkg")
+            settings.write_text(settings_text(self.settings, inputs or {}), encoding="utf-8")
+            self._write_report(report)
+            writing.result()
+
+    def _write_report(self, path: Path) -> None:
+        from movebehav.report.page import report_page
+
+        path.write_text(report_page(self.record), encoding="utf-8")
+
+    def _write_tables(self, folder: Path, files: ExitStack) -> None:
+        for name in CSV_TABLES:
+            write_csv(
+                self.record.tables[name], files.enter_context(replacing(folder / f"{name}.csv"))
+            )
+
+    def _sizes(self) -> str:
+        return ", ".join(f"{name} {len(table):,}" for name, table in self.record.tables.items())
+
+    def __repr__(self) -> str:
+        return f"{self.summary()}\nRows in each table: {self._sizes()}."
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        points = "".join(f"<li>{escape(sentence)}</li>" for sentence in findings(self.record))
+        return f'<div class="tex2jax_ignore mathjax_ignore"><ul>{points}</ul><p><small>Rows in each table: {self._sizes()}.</small></p></div>'
+
+
+def load_results(path: PathLike) -> Results:
+    """The results in a GeoPackage that movebehav wrote. Their times are to the millisecond."""
+    return Results(read_record(path))

@@ -1,0 +1,158 @@
+"""Paired tests: of foray phases against their controls, and of any two groups of days."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from movebehav.errors import InputError
+from movebehav.schema.declare import Column, Table
+from movebehav.schema.ecology import DAYS
+from movebehav.schema.statistics import COMPARISONS, PAIRED_TEST
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.stats.pairs import CONTROLS, MEASURES, design_pairs
+from movebehav.stats.wilcoxon import differences, hodges_lehmann, wilcoxon
+from movebehav.track.days import well_covered
+
+ALPHA = 0.05
+_OF_DAYS = Table(
+    "comparison of days",
+    "measure",
+    (*PAIRED_TEST, Column("p_adjusted", "number", "After Bonferroni")),
+)
+
+
+def bonferroni(p_values: Any) -> np.ndarray:
+    """Each p times the number of tests that were made, which are those that are not null."""
+    adjusted = np.array(p_values, dtype=float)
+    if (made := ~np.isnan(adjusted)).any():
+        from statsmodels.stats.multitest import multipletests
+
+        adjusted[made] = multipletests(adjusted[made], method="bonferroni")[1]
+    return adjusted
+
+
+def _paired_test(values: np.ndarray, controls: np.ndarray, n_tests: int) -> dict[str, Any]:
+    complete = ~np.isnan(values + controls)
+    values, controls = values[complete], controls[complete]
+    if not len(values):
+        return {"n": 0, "note": "no pairs"}
+    test, (effect, low, high) = (
+        wilcoxon(values, controls),
+        hodges_lehmann(differences(values, controls)),
+    )
+    least_p = n_tests * wilcoxon(np.arange(1, test.n + 1)).p_value
+    note = (
+        "no pair differs"
+        if not test.n
+        else f"too few pairs: with {test.n} that differ, no p can be under {ALPHA}"
+        if least_p >= ALPHA
+        else None
+    )
+    mean, control_mean = values.mean(), controls.mean()
+    return {
+        "n": len(values), "mean": mean, "control_mean": control_mean, "ratio": mean / control_mean if control_mean else np.nan,
+        "effect": effect, "ci_low": low, "ci_high": high,
+        "statistic": test.statistic, "p_value": test.p_value, "method": test.method, "note": note,
+    }  # fmt: skip
+
+
+def compare_phases(
+    days: pd.DataFrame, phases: pd.DataFrame, forays: pd.DataFrame, settings: Settings = DEFAULTS
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `pairs`, and their `comparisons`: a two-sided paired Wilcoxon test for each kind of phase,
+    control and measure, with Bonferroni's correction for the two controls.
+
+    The controls are the same animal at home for as many days, from two weeks after its return; and
+    another animal, drawn by `settings.seed` from those at home on the same dates. That draw is
+    repeated `control_draws` times, to show how much p owes to it.
+    """
+    design = design_pairs(days, phases, forays, settings)
+    pairs, rows = design.pairs, []
+    values = pairs["value"].to_numpy()
+    for (phase, measure), both in pairs.groupby(["phase", "measure"], sort=False).indices.items():
+        of = {control: both[pairs["control"].to_numpy()[both] == control] for control in CONTROLS}
+        for control, own in of.items():
+            row = {"phase": phase, "control": control} | _paired_test(
+                values[own], design.draws[own, 0], len(CONTROLS)
+            )
+            # The design has two controls, whether or not both found pairs.
+            row |= {
+                "measure": measure,
+                "p_adjusted": bonferroni([row.get("p_value", np.nan), 1])[0],
+            }
+            if not row["n"]:
+                row["note"] = f"no pairs: {pairs['reason'].iloc[own].mode().iloc[0]}"
+            elif control == "other_animal":
+                p = np.array(
+                    [wilcoxon(values[own], drawn).p_value for drawn in design.draws[own].T]
+                )
+                spread = np.quantile(np.fmin(len(CONTROLS) * p, 1), [0.05, 0.5, 0.95])
+                row |= dict(
+                    zip(("p_draws_low", "p_draws_median", "p_draws_high"), spread, strict=True)
+                )
+            rows.append(row)
+    return pairs, COMPARISONS.conform(pd.DataFrame(rows)).sort_values(
+        "phase", kind="stable", ignore_index=True
+    )
+
+
+def compare_days(
+    days: pd.DataFrame,
+    first: Any,
+    second: Any,
+    measures: str | Sequence[str] | None = None,
+    pair_by: str | Sequence[str] = "animal",
+    settings: Settings = DEFAULTS,
+) -> pd.DataFrame:
+    """The same paired test between any two groups of days, with a pair of means for each animal.
+
+    Args:
+        days: `results.days`.
+        first: The days of the first group: a mask, or the name of a phase.
+        second: The days of the second, which is the control.
+        measures: Columns of `days`. Unset, the paper's three, as far as the study has them.
+        pair_by: What makes a pair, such as `["animal", "year"]`.
+        settings: For `min_coverage`; poorly covered days are left out.
+
+    `p_adjusted` is corrected for the number of measures.
+
+    >>> days = pd.DataFrame({"animal": list("abcdef") * 2, "km": [9, 8, 7, 9, 8, 7, 1, 2, 3, 4, 5, 6]})
+    >>> compare_days(days, days.index < 6, days.index >= 6, "km")[["n", "p_value"]]
+       n  p_value
+    0  6  0.03125
+    """
+    by = [pair_by] if isinstance(pair_by, str) else list(pair_by)
+    if measures is None:
+        measures = [name for name in MEASURES if name in days and days[name].notna().any()]
+    measures = [measures] if isinstance(measures, str) else list(measures)
+    DAYS.require(days, *by, *measures)
+    masks = [_mask(days, group) for group in (first, second)]
+    if (masks[0] & masks[1]).any():
+        raise InputError(
+            "Some days are in both groups. A paired test needs two groups that do not overlap."
+        )
+    values = days[measures].astype(float)
+    means = [
+        values[mask & well_covered(days, settings)].groupby([days[name] for name in by]).mean()
+        for mask in masks
+    ]
+    one, other = means[0].align(means[1], join="inner")
+    rows = [
+        {"measure": name}
+        | _paired_test(one[name].to_numpy(), other[name].to_numpy(), len(measures))
+        for name in measures
+    ]
+    table = _OF_DAYS.conform(pd.DataFrame(rows))
+    return table.assign(p_adjusted=bonferroni(table["p_value"]))
+
+
+def _mask(days: pd.DataFrame, group: Any) -> pd.Series:
+    if not isinstance(group, str):
+        return pd.Series(group, days.index).astype("boolean").fillna(False).astype(bool)
+    if group not in ("home", "commuting", "foraging"):
+        raise InputError(
+            f"A group of days is a mask, or one of home, commuting and foraging; not {group!r}."
+        )
+    return days["phase"] == group

@@ -1,0 +1,103 @@
+"""Each month, or each of the user's periods, against the annual mean."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from movebehav.schema.ecology import DAYS
+from movebehav.schema.statistics import SEASONS
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.stats.comparisons import bonferroni
+from movebehav.track.days import well_covered
+
+MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December")  # fmt: skip
+_FEWEST_ANIMALS = 3
+
+
+def animal_means(days: pd.DataFrame, measure: str, settings: Settings) -> pd.DataFrame:
+    """Each animal's mean in each period, over its well-covered days. `period` is a position."""
+    periods = settings.periods or {name: (number,) for number, name in enumerate(MONTHS, start=1)}
+    position = {month: k for k, months in enumerate(periods.values()) for month in months}
+    counted = days.loc[
+        well_covered(days, settings) & days[measure].notna(), ["animal", "date", measure]
+    ]
+    period = counted["date"].dt.month.map(position).astype("Int64").rename("period")
+    return (
+        counted[measure]
+        .astype(float)
+        .groupby([period, counted["animal"]])
+        .agg(["mean", "size"])
+        .reset_index()
+    )
+
+
+def compare_seasons(
+    days: pd.DataFrame,
+    settings: Settings = DEFAULTS,
+    measures: Sequence[str] = ("standard_distance_m", "active_flight_share"),
+) -> pd.DataFrame:
+    """A row for each period and measure: its mean, and its difference from the mean of the periods.
+
+    Each animal counts once in a period. A linear mixed model, with a random intercept for each
+    animal, keeps a change in who is tracked from passing for a season. With under three animals, or
+    one period, there are plain means and no test.
+    """
+    DAYS.require(days, "animal", "date", *measures)
+    tables = []
+    for measure in measures:
+        means = animal_means(days, measure, settings)
+        table = means.groupby("period").agg(
+            n_animals=("size", "size"), n_days=("size", "sum"), mean=("mean", "mean")
+        )
+        position = table.index.to_numpy(int)
+        table = table.assign(
+            period=np.array(list(settings.periods or MONTHS))[position],
+            month=None if settings.periods else position + 1,
+            measure=measure,
+            **_estimates(means, table["mean"].to_numpy()),
+        )
+        tables.append(SEASONS.conform(table))
+    return pd.concat([SEASONS.empty(), *tables], ignore_index=True)
+
+
+def _estimates(means: pd.DataFrame, plain: np.ndarray) -> dict[str, object]:
+    n_periods, n_animals = len(plain), means["animal"].nunique()
+    if n_periods < 2:
+        return {"method": "plain mean: one period only"}
+    fallback = {"difference": plain - plain.mean()}
+    freedom = len(means) - n_periods - n_animals + 1
+    if n_animals < _FEWEST_ANIMALS or freedom < 2:
+        return fallback | {
+            "method": "plain means: too few animals tracked across periods for a mixed model"
+        }
+    from scipy.special import stdtr, stdtrit
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    scale = means["mean"].std() or 1.0
+    design = np.eye(n_periods)[pd.factorize(means["period"], sort=True)[0]]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Animals that do not differ are a boundary, and no fault.
+        try:
+            fit = MixedLM(
+                means["mean"].to_numpy() / scale, design, pd.factorize(means["animal"])[0]
+            ).fit(method=["bfgs", "powell"])
+        except (np.linalg.LinAlgError, ValueError):
+            return fallback | {"method": "plain means: the mixed model could not be fitted"}
+    # The covariance given the variances, which stays sound where the animals' variance is 0.
+    per_animal = pd.DataFrame(design).groupby(means["animal"].to_numpy()).sum().to_numpy()
+    ratio = float(np.asarray(fit.cov_re)[0, 0]) / fit.scale
+    shrink = ratio / (1 + ratio * per_animal.sum(axis=1))
+    covariance = (
+        np.linalg.inv(design.T @ design - per_animal.T * shrink @ per_animal) * fit.scale * scale**2
+    )
+    mean, contrast = np.asarray(fit.fe_params) * scale, np.eye(n_periods) - 1 / n_periods
+    half = stdtrit(n_animals - 1, 0.975) * np.sqrt(covariance.diagonal())
+    p_value = 2 * stdtr(
+        freedom, -np.abs(contrast @ mean) / np.sqrt((contrast @ covariance @ contrast.T).diagonal())
+    )
+    return {
+        "mean": mean, "ci_low": mean - half, "ci_high": mean + half, "difference": contrast @ mean,
+        "p_value": p_value, "p_adjusted": bonferroni(p_value), "method": "mixed model",
+    }  # fmt: skip

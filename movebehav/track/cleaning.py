@@ -1,0 +1,180 @@
+"""Setting aside duplicates and spikes, and blanking impossible heights and speeds."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from movebehav.compiled import kernel
+from movebehav.geodesy import to_xyz
+from movebehav.schema.movement import FIXES, REJECTED
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
+
+# What each way of mending an impossible step costs; the cheapest wins. A stretch with impossible
+# steps at both ends is cheap to drop, a fix with a good neighbour dearer, and a bridge that is
+# only just possible counts against the choice. The step stands if mending costs more.
+_CUT_OFF_FIX, _ANY_FIX, _BRIDGE_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
+_MOST_FIXES_SKIPPED, _MOST_STRETCHES_SKIPPED = 12, 6
+_LEAST_DART_M = 2000.0
+# A stooping falcon's own reading can be far above any speed that is kept up between two fixes.
+_READING_OVER_LIMIT = 2.0
+
+
+def clean(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The fixes to keep, sorted by animal and time, and those to set aside, with their reasons.
+
+    Of fixes at one time the better stays: by the tag's own measure of error, then the fuller, then
+    the nearer to its neighbours. A spike costs the fewest and most isolated fixes whose loss makes
+    every step possible.
+
+    >>> from movebehav import read
+    >>> track = pd.DataFrame({"time": pd.date_range("2024-05-01", periods=4, freq="10min")})
+    >>> kept, rejected = clean(read(track.assign(lon=[35, 38, 35, 35], lat=31)).fixes)
+    >>> len(kept), rejected["reason"].tolist()
+    (3, ['impossible movement'])
+    """
+    FIXES.require(fixes, "animal", "time", "lon", "lat")
+    fixes = fixes.assign(
+        **{name: np.nan for name in ("height_m", "speed_m_s", "error") if name not in fixes}
+    )
+    animal, seconds = pd.factorize(fixes["animal"], sort=True)[0], to_seconds(fixes["time"])
+    order = np.lexsort([seconds, animal])
+    xyz = to_xyz(fixes["lon"], fixes["lat"])
+    first = run_starts(animal[order], seconds[order])
+    if not first.all():
+        order = _best_first(fixes, xyz, order, first, animal)
+    duplicates, order = order[~first], order[first]
+    reading = fixes["speed_m_s"].where(
+        fixes["speed_m_s"].between(0, _READING_OVER_LIMIT * settings.max_speed_m_s)
+    )
+    keep = _without_spikes(
+        xyz[order], seconds[order], reading.to_numpy()[order], run_bounds(animal[order]), settings
+    )
+
+    rejected = fixes.iloc[np.concatenate([duplicates, order[~keep]])]
+    reasons = np.repeat(["duplicate", "impossible movement"], [len(duplicates), (~keep).sum()])
+    columns = [column.name for column in REJECTED.columns]
+    rejected = REJECTED.conform(rejected.assign(reason=reasons).filter(columns))
+    height = fixes["height_m"].where(
+        fixes["height_m"].between(settings.min_height_m, settings.max_height_m)
+    )
+    kept = fixes.assign(height_m=height, speed_m_s=reading).drop(
+        columns=["error", "file", "line"], errors="ignore"
+    )
+    return kept.take(order[keep]).reset_index(drop=True), rejected
+
+
+def _best_first(
+    fixes: pd.DataFrame, xyz: np.ndarray, order: np.ndarray, first: np.ndarray, animal: np.ndarray
+) -> np.ndarray:
+    """`order`, with the rows of each shared time ranked by their values alone."""
+    bounds = np.append(np.flatnonzero(first), len(order))
+    group = run_index(bounds)
+    shared = np.flatnonzero(np.diff(bounds)[group] > 1)
+    rows = order[shared]
+    middles = np.add.reduceat(xyz[order], bounds[:-1]) / np.diff(bounds)[:, None]
+    detour = np.zeros(len(rows))
+    for side in (-1, 1):
+        beside = (group[shared] + side).clip(0, len(middles) - 1)
+        same = (animal[order[bounds[beside]]] == animal[rows]) & (beside != group[shared])
+        detour += same * np.linalg.norm(xyz[rows] - middles[beside], axis=1)
+    values = fixes.iloc[rows].drop(columns=["file", "line"], errors="ignore")
+    lacking = values[["height_m", "speed_m_s"]].isna().sum(axis=1)
+    last_resort = pd.util.hash_pandas_object(values.astype("str"), index=False)
+    order = order.copy()
+    order[shared] = rows[
+        np.lexsort([last_resort, detour.round(3), lacking, values["error"], group[shared]])
+    ]
+    return order
+
+
+def _without_spikes(
+    xyz: np.ndarray,
+    seconds: np.ndarray,
+    reading: np.ndarray,
+    bounds: np.ndarray,
+    settings: Settings,
+) -> np.ndarray:
+    length, duration = np.linalg.norm(np.diff(xyz, axis=0), axis=1), np.diff(seconds)
+    # The tag's own speed vouches for a fast step, when it is fast at both ends.
+    limit = np.fmax(settings.max_speed_m_s, 1.2 * np.minimum(reading[1:], reading[:-1]))
+    impossible = length > limit * duration + settings.position_error_m
+    # No wind carries an animal out and straight back at over half the limit both ways.
+    hasty = (length > np.maximum(0.5 * limit * duration, _LEAST_DART_M)) & ~np.isin(
+        np.arange(len(length)), bounds - 1
+    )
+    darts = np.flatnonzero(hasty[:-1] & hasty[1:])
+    darts = darts[
+        np.linalg.norm(xyz[darts + 2] - xyz[darts], axis=1)
+        < 0.25 * np.minimum(length[darts], length[darts + 1])
+    ]
+    impossible[darts] = impossible[darts + 1] = True
+    into = np.append(False, impossible)
+    keep = np.ones(len(seconds), bool)
+    for start, stop in itertools.pairwise(bounds):
+        if into[start + 1 : stop].any():
+            rows = slice(start, stop)
+            stretches = np.append(0, 1 + np.flatnonzero(into[start + 1 : stop]))
+            cost, before = np.zeros(stop - start + 1), np.zeros(stop - start + 1, np.int64)
+            _cheapest_chain(
+                xyz[rows],
+                seconds[rows],
+                stretches,
+                settings.max_speed_m_s,
+                settings.position_error_m,
+                cost,
+                before,
+                keep[rows],
+            )
+    return keep
+
+
+@kernel
+def _cheapest_chain(
+    xyz: np.ndarray,
+    seconds: np.ndarray,
+    stretches: np.ndarray,
+    limit: float,
+    noise: float,
+    cost: np.ndarray,
+    before: np.ndarray,
+    keep: np.ndarray,
+) -> None:
+    """Dynamic programming over the fixes, from a place before the first to one after the last.
+
+    `stretches` are the first fixes of the runs that impossible steps divide the track into.
+    """
+    n, stretch = len(seconds), 0
+    for i in range(n + 1):
+        opens = i == n or (stretch + 1 < len(stretches) and stretches[stretch + 1] == i)
+        stretch += opens
+        before[i] = i - 1
+        cost[i] = (cost[i - 1] if i else 0.0) + (_LEAVING_IT if opens and i < n else 0.0)
+        last_break = stretches[min(stretch, len(stretches) - 1)]
+        if not last_break or (i - last_break > _MOST_FIXES_SKIPPED and not opens):
+            continue
+        for option in range(_MOST_FIXES_SKIPPED + (_MOST_STRETCHES_SKIPPED if opens else 0)):
+            whole = option - _MOST_FIXES_SKIPPED + 1
+            if whole > stretch:
+                break
+            j = stretches[stretch - whole] - 1 if whole > 0 else i - 2 - option
+            if j < -1 or j >= last_break or (j < 0 and i == n):
+                continue
+            total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * (
+                _CUT_OFF_FIX if whole > 0 else _ANY_FIX
+            )
+            if j >= 0 and i < n:
+                squares = (
+                    (xyz[i, 0] - xyz[j, 0]) ** 2
+                    + (xyz[i, 1] - xyz[j, 1]) ** 2
+                    + (xyz[i, 2] - xyz[j, 2]) ** 2
+                )
+                strain = squares / (limit * (seconds[i] - seconds[j]) + noise) ** 2
+                total += _BRIDGE_AT_THE_LIMIT * strain if strain <= 1 else np.inf
+            if total < cost[i]:
+                cost[i], before[i] = total, j
+    kept = before[n]
+    for i in range(n - 1, -1, -1):
+        keep[i] = i == kept
+        kept = before[i] if keep[i] else kept

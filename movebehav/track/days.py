@@ -1,0 +1,137 @@
+"""The measures of each animal's day."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.geodesy import distance_m, farthest_rows
+from movebehav.schema.movement import FIXES
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import DAY_S, day_numbers, run_bounds, run_index, run_starts, to_seconds
+from movebehav.track.calendar import day_seconds, solar_offsets_at
+from movebehav.track.flight import active_share
+from movebehav.track.steps import links, thinned
+
+_DAYS_AROUND = 31
+
+
+def daily_measures(
+    fixes: pd.DataFrame, bursts: pd.DataFrame | None = None, settings: Settings = DEFAULTS
+) -> pd.DataFrame:
+    """A row for each animal and day with a fix: distances, displacements, flight and ODBA.
+
+    A step across the day's edge is shared by time, unless it is a gap: then it is in neither day.
+    `distance_m` grows with the fix rate, through finer turns and through noise;
+    `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer.
+    """
+    FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "step_m", "after_gap")
+    bounds = run_bounds(fixes["animal"], fixes["date"].to_numpy())
+    first, last, day = bounds[:-1], bounds[1:] - 1, run_index(bounds)
+    seconds, linked = to_seconds(fixes["time"]), links(fixes)
+    lon, lat, step = (fixes[name].to_numpy(float) for name in ("lon", "lat", "step_m"))
+    days = (
+        fixes[["animal", "date"]].iloc[first].reset_index(drop=True).assign(n_fixes=np.diff(bounds))
+    )
+
+    # The share of the step into each day's first fix that lies before the day's edge.
+    clock = day_seconds(fixes, lon, settings)
+    crossing = first[linked[first]]
+    earlier = np.zeros(len(fixes))
+    earlier[crossing] = 1 - clock[crossing] % DAY_S / (clock[crossing] - clock[crossing - 1])
+    earlier = earlier.clip(0, 1)
+
+    def by_day(amount: np.ndarray, before_edge: np.ndarray = earlier) -> np.ndarray:
+        """The sums of an amount per step, each shared out between its days."""
+        passed_back = (amount * before_edge)[first]
+        return np.add.reduceat(amount, first) - passed_back + np.append(passed_back[1:], 0)
+
+    opens = run_starts(day)
+    counted = np.where(linked | ~opens, step, 0)
+    days["distance_m"] = by_day(counted)
+    kept = np.flatnonzero(thinned(seconds, opens | ~linked, settings.standard_interval_s))
+    to, since = kept[1:][np.diff(kept) > 1], kept[:-1][np.diff(kept) > 1]
+    standard = np.zeros(len(fixes))
+    standard[kept] = counted[kept]
+    standard[to] = distance_m(lon[since], lat[since], lon[to], lat[to])
+    days["standard_distance_m"] = by_day(standard)
+
+    farthest, reach = farthest_rows(fixes, bounds, lon[first], lat[first])
+    path = np.add.reduceat(
+        np.where(~opens & (np.arange(len(fixes)) <= farthest[day]), step, 0), first
+    )
+    days["max_displacement_m"] = reach
+    days["net_displacement_m"] = distance_m(lon[first], lat[first], lon[last], lat[last])
+    days["straightness"] = np.minimum(
+        reach / np.where(reach > settings.position_error_m, path, np.nan), 1
+    )
+
+    duration = np.where(linked, np.diff(seconds, prepend=0), 0)
+    days["coverage"] = _coverage(days, by_day(duration))
+    if "in_flight" in fixes and settings.flying:
+        # The first half of a step is like the fix that it leaves, and the second like the next.
+        flying = fixes["in_flight"].to_numpy(bool, na_value=False)
+        halves = by_day(duration / 2 * np.roll(flying, 1), (2 * earlier).clip(0, 1))
+        halves += by_day(duration / 2 * flying, (2 * earlier - 1).clip(0, 1))
+        days["flight_s"] = np.where(
+            np.logical_or.reduceat(fixes["in_flight"].notna().to_numpy(), first), halves, np.nan
+        )
+    if bursts is not None and len(bursts):
+        days = days.assign(**_from_bursts(days, bursts, fixes, settings))
+    return days
+
+
+def _coverage(days: pd.DataFrame, covered_s: np.ndarray) -> np.ndarray:
+    """Time with data over that of a full day: the upper quartile of the month around.
+
+    A tag that follows the daylight has shorter days in winter, and they are not poor ones. A month
+    of poor days does not pass for the rule, though: 60% of the track's own full day is the least.
+    """
+    animal = np.cumsum(run_starts(days["animal"]))
+    # Where every step is a gap, there are only the fixes to count.
+    amount = pd.Series(covered_s)
+    amount = amount.where(amount.groupby(animal).transform("max") > 0, days["n_fixes"])
+    by_animal = amount.where(amount > 0).groupby(animal)
+    local = by_animal.rolling(_DAYS_AROUND, center=True, min_periods=1).quantile(
+        0.75, interpolation="higher"
+    )
+    usual = np.fmax(local.to_numpy(), 0.6 * by_animal.transform("quantile", 0.75))
+    return np.minimum(amount / usual, 1).to_numpy()
+
+
+def _from_bursts(
+    days: pd.DataFrame, bursts: pd.DataFrame, fixes: pd.DataFrame, settings: Settings
+) -> dict[str, np.ndarray]:
+    day = day_numbers(days, bursts)
+    odba = bursts["odba_m_s2"].to_numpy()
+    weight = np.where((day >= 0) & ~np.isnan(odba), bursts["weight_s"], 0)
+
+    def weighted(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        time, total = (
+            np.bincount(day.clip(0), w, len(days)) for w in (weights, weights * np.nan_to_num(odba))
+        )
+        return total / np.where(time > 0, time, np.nan), time
+
+    solar = np.nan_to_num(to_seconds(bursts["time"]) + solar_offsets_at(bursts, fixes))
+    # The activity hours lie around noon, or around midnight for days that run from noon to noon.
+    middle = 0 if 6 < settings.day_start < 18 else DAY_S / 2
+    from_middle = np.abs((solar - middle + DAY_S / 2) % DAY_S - DAY_S / 2)
+    active_mean, seen_s = weighted(weight * (from_middle <= settings.activity_hours * 1800))
+    usual_s = (
+        pd.Series(np.where(seen_s > 0, seen_s, np.nan)).groupby(days["animal"]).transform("median")
+    )
+    return {
+        "active_flight_share": active_share(bursts, day).reindex(range(len(days))).to_numpy(),
+        "odba_m_s2": weighted(weight)[0],
+        # An hour's bursts cannot stand for the whole day.
+        "odba_total_m_s": np.where(
+            seen_s >= usual_s / 2, active_mean * settings.activity_hours * 3600, np.nan
+        ),
+    }
+
+
+def well_covered(days: pd.DataFrame, settings: Settings) -> pd.Series:
+    """Which days count in the statistics."""
+    return (
+        days["coverage"] >= settings.min_coverage
+        if "coverage" in days
+        else pd.Series(True, days.index)
+    )

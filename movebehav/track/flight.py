@@ -1,0 +1,200 @@
+"""The flight gate, on GPS speed and height, and the table of flights."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.files import PathLike
+from movebehav.geodesy import chord_m
+from movebehav.schema.movement import FIXES, FLIGHTS
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import flagged_runs, rows_of_runs, run_bounds, to_seconds, to_times
+from movebehav.track.ground import ground_from_track, height_over_dem
+from movebehav.track.steps import SPEED_BASELINE_S, half_steps, links, track_speeds
+
+# An animal has settled once it has stayed put for this long, with speeds no more than GPS noise.
+_SETTLED_S, _SETTLED_SPEED_M_S, _SETTLED_DRIFT_M_S = 300.0, 1.5, 0.3
+_SHORTEST_HOP_M = 30.0
+
+
+def gate_flight(
+    fixes: pd.DataFrame, settings: Settings = DEFAULTS, dem: PathLike | None = None
+) -> pd.DataFrame:
+    """The fixes from `add_steps`, with `in_flight`, `flight_id` and `height_above_ground_m`.
+
+    A fast fix is in flight if the animal really moved. A slow fix stays in the flight next to it
+    while it is well above the ground, as when circling or in a headwind.
+    """
+    FIXES.require(fixes, "animal", "time", "lon", "lat", "speed_m_s", "speed_derived", "after_gap")
+    seconds, linked = to_seconds(fixes["time"]), links(fixes)
+    speed = fixes["speed_m_s"].to_numpy()
+    fast = _that_moved(fixes, is_fast(fixes, settings), seconds, linked, settings)
+    over_ground = np.full(len(fixes), np.nan)
+    flying = fast & settings.flying
+    if (
+        "height_m" in fixes
+        and fixes["height_m"].notna().any()
+        and (dem is not None or flying.any())
+    ):
+        settled = _settled(fixes, ~fast, seconds, linked, settings)
+        if dem is not None:
+            over_ground = height_over_dem(fixes, dem, settled)
+        above = over_ground.copy()
+        doubtful = _beside(~fast & ~settled & fixes["height_m"].notna().to_numpy(), flying, linked)
+        if (rows := np.flatnonzero(doubtful & np.isnan(above))).size:
+            ground = ground_from_track(fixes, settled, run_bounds(fixes["animal"]), rows)
+            above[rows] = fixes["height_m"].to_numpy()[rows] - ground
+        flying |= _beside(doubtful & (above > settings.flight_height_m), flying, linked)
+    # A dip of a few seconds is a turn into the wind, and no landing.
+    first, stop = flagged_runs(~flying, linked)
+    inner = linked[first] & np.append(linked, False)[stop]
+    first, stop = first[inner], stop[inner]
+    brief = seconds[stop] - seconds[first - 1] <= SPEED_BASELINE_S
+    flying[rows_of_runs(first[brief], stop[brief])[1]] = True
+
+    number = np.cumsum(flying & ~(linked & np.roll(flying, 1)))
+    return fixes.assign(
+        height_above_ground_m=over_ground,
+        in_flight=pd.arrays.BooleanArray(flying, np.isnan(speed) & ~flying & settings.flying),
+        flight_id=pd.arrays.IntegerArray(number, ~flying),
+    )
+
+
+def is_fast(fixes: pd.DataFrame, settings: Settings) -> np.ndarray:
+    """Which fixes are not static. Without the tag's speed, a fix that ends or begins a rest is."""
+    fast = fixes["speed_m_s"].to_numpy() >= settings.flight_speed_m_s
+    rows = np.flatnonzero(fixes["speed_derived"].to_numpy(bool))
+    into, out = track_speeds(fixes, rows)
+    fast[rows] = (np.maximum(into, out) >= settings.flight_speed_m_s) & (
+        np.minimum(into, out) >= settings.flight_speed_m_s / 4
+    )
+    return fast
+
+
+def is_static(fixes: pd.DataFrame, settings: Settings) -> np.ndarray:
+    """Which gated fixes are of an animal that is neither flying nor running."""
+    return (
+        ~fixes["in_flight"].to_numpy(bool, na_value=False)
+        if settings.flying
+        else ~is_fast(fixes, settings)
+    )
+
+
+def _with_ground(
+    first: np.ndarray, stop: np.ndarray, linked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Runs of fixes, widened by the fix before and the fix after unless a gap is between."""
+    return first - linked[first], stop + np.append(linked, False)[stop]
+
+
+def _beside(candidate: np.ndarray, flying: np.ndarray, linked: np.ndarray) -> np.ndarray:
+    """The runs of candidates that touch a flight."""
+    first, stop = flagged_runs(candidate, linked)
+    low, high = _with_ground(first, stop, linked)
+    touch = flying[low] | flying[high - 1]
+    chosen = np.zeros(len(candidate), bool)
+    chosen[rows_of_runs(first[touch], stop[touch])[1]] = True
+    return chosen
+
+
+def _that_moved(
+    fixes: pd.DataFrame,
+    fast: np.ndarray,
+    seconds: np.ndarray,
+    linked: np.ndarray,
+    settings: Settings,
+) -> np.ndarray:
+    """`fast`, less the runs that went no farther than noise and not as far as their speeds claim."""
+    first, stop = flagged_runs(fast, linked)
+    if not len(first):
+        return fast
+    low, high = _with_ground(first, stop, linked)
+    run, rows = rows_of_runs(low, high)
+    reach = np.maximum.reduceat(chord_m(fixes, low[run], rows), run_bounds(run)[:-1])
+    claims = np.append(
+        0,
+        np.cumsum(
+            np.where(fast, np.nan_to_num(fixes["speed_m_s"]) * sum(half_steps(seconds, linked)), 0)
+        ),
+    )
+    needed = np.minimum(
+        np.maximum((claims[stop] - claims[first]) / 2, _SHORTEST_HOP_M), settings.position_error_m
+    )
+    # A derived speed is noise if the positions are, so it must clear the noise in full.
+    needed[fixes["speed_derived"].to_numpy(bool)[first]] = settings.position_error_m
+    stayed = (reach < needed) & (high - low > 1)
+    fast = fast.copy()
+    fast[rows_of_runs(first[stayed], stop[stayed])[1]] = False
+    return fast
+
+
+def _settled(
+    fixes: pd.DataFrame,
+    slow: np.ndarray,
+    seconds: np.ndarray,
+    linked: np.ndarray,
+    settings: Settings,
+) -> np.ndarray:
+    """The fixes that are surely on the ground, whatever their heights say."""
+    first, stop = flagged_runs(slow, linked)
+    run, rows = rows_of_runs(first, stop)
+    clock = np.cumsum(np.where(linked, np.diff(seconds, prepend=0), 1.0))
+    later = np.searchsorted(clock, clock[rows] + 0.9 * _SETTLED_S)
+    rows, later = rows[later < stop[run]], later[later < stop[run]]
+    restless = (fixes["speed_m_s"].to_numpy() > _SETTLED_SPEED_M_S) & ~fixes[
+        "speed_derived"
+    ].to_numpy(bool)
+    allowed = np.maximum(
+        settings.position_error_m, _SETTLED_DRIFT_M_S * (seconds[later] - seconds[rows])
+    )
+    stays = (chord_m(fixes, rows, later) <= allowed) & ~(restless[rows] & restless[later])
+    opened = np.bincount(rows[stays], minlength=len(slow) + 1) - np.bincount(
+        later[stays] + 1, minlength=len(slow) + 1
+    )
+    return np.cumsum(opened)[:-1] > 0
+
+
+def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A row for each flight of the gated fixes, with its active share if there are bursts.
+
+    Take-off and landing lie somewhere in a step, and are put in its middle, so that the time in
+    flight does not shrink as the fixes get sparser.
+    """
+    FIXES.require(fixes, "animal", "time", "step_m", "after_gap", "in_flight", "flight_id")
+    seconds, linked = to_seconds(fixes["time"]), links(fixes)
+    first, stop = flagged_runs(fixes["in_flight"].to_numpy(bool, na_value=False), linked)
+    low, high = _with_ground(first, stop, linked)
+    before, after = half_steps(seconds, linked)
+    start, end = seconds[first] - before[first], seconds[stop - 1] + after[stop - 1]
+    along = np.cumsum(np.nan_to_num(fixes["step_m"]))
+    number = fixes["flight_id"].array[first]
+    flights = pd.DataFrame(
+        {
+            "flight_id": number,
+            "animal": fixes["animal"].array[first],
+            "start": to_times(start),
+            "end": to_times(end),
+            "duration_s": (end - start).round(6),
+            "n_fixes": stop - first,
+            "distance_m": (along[high - 1] - along[low]).round(3),
+        }
+    )
+    if "height_m" in fixes:
+        flights["max_height_m"] = fixes.groupby("flight_id")["height_m"].max().reindex(number).array
+    if bursts is not None:
+        share = active_share(bursts, bursts["flight_id"]).reindex(number).array
+        flights["active_share"] = share
+        flights["flight_mode"] = pd.array(["passive", "active", None], "str").take(
+            np.where(pd.isna(share), 2, share > 0.5)
+        )
+    return FLIGHTS.conform(flights)
+
+
+def active_share(bursts: pd.DataFrame, by: pd.Series | np.ndarray) -> pd.Series:
+    """In each group of bursts, the share of the time with a flight mode that was active."""
+    known = bursts["weight_s"] * bursts["flight_mode"].notna()
+    sums = (
+        pd.DataFrame({"known": known, "active": known * bursts["flight_mode"].eq("active")})
+        .groupby(by)
+        .sum()
+    )
+    return sums["active"] / sums["known"].where(sums["known"] > 0)

@@ -1,0 +1,108 @@
+"""How high the ground is under a fix: from a DEM, or from where the animal has stood."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyproj
+
+from movebehav.errors import InputError, require_extra
+from movebehav.files import PathLike
+from movebehav.geodesy import to_xyz
+from movebehav.timeline import run_index, run_starts
+
+_NEARBY_M = 1000.0
+_CELL_M = 200.0
+_TILE = 1024
+
+
+def sample_dem(path: PathLike, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """A raster's value at each point; NaN outside it. Only the tiles with points are read."""
+    rasterio = require_extra("rasterio", "dem")
+    name = Path(path).name
+    if not Path(path).is_file():
+        raise InputError(
+            f"{path}: there is no such file. Give the DEM as a raster, such as a GeoTIFF."
+        )
+    ground = np.full(len(lon), np.nan)
+    try:
+        with rasterio.open(path) as dem:
+            if dem.crs is None:
+                raise InputError(
+                    f"{name}: the DEM has no coordinate system. Assign it one, as in QGIS."
+                )
+            x, y = pyproj.Transformer.from_crs(4326, dem.crs.to_wkt(), always_xy=True).transform(
+                lon, lat
+            )
+            inverse = ~dem.transform
+            column = np.floor(inverse.a * x + inverse.b * y + inverse.c)
+            row = np.floor(inverse.d * x + inverse.e * y + inverse.f)
+            inside = np.flatnonzero(
+                (column >= 0) & (column < dem.width) & (row >= 0) & (row < dem.height)
+            )
+            row, column = row[inside].astype(int), column[inside].astype(int)
+            for (down, across), at in (
+                pd.Series(inside).groupby([row // _TILE, column // _TILE]).indices.items()
+            ):
+                window = rasterio.windows.Window(across * _TILE, down * _TILE, _TILE, _TILE)
+                tile = dem.read(1, window=window, masked=True).astype(float).filled(np.nan)
+                ground[inside[at]] = (
+                    tile[row[at] % _TILE, column[at] % _TILE] * dem.scales[0] + dem.offsets[0]
+                )
+    except rasterio.errors.RasterioError as error:
+        raise InputError(f"{name}: is not a readable raster ({error}). Give a GeoTIFF.") from error
+    ground[(ground < -500) | (ground > 9000)] = np.nan  # Undeclared no-data values, and sea floor.
+    if np.isnan(ground).all():
+        raise InputError(f"{name}: the DEM covers none of the fixes. Give one of the study's area.")
+    return ground
+
+
+def height_over_dem(fixes: pd.DataFrame, dem: PathLike, settled: np.ndarray) -> np.ndarray:
+    """Height over the DEM, less what the tag reads when the animal is settled on the ground.
+
+    That takes out the difference between the ellipsoid and sea level (up to 107 m) and any bias of
+    the tag, with no need to know which datum either uses. It is taken per 5° of the map.
+    """
+    lon, lat = fixes["lon"].to_numpy(), fixes["lat"].to_numpy()
+    over = fixes["height_m"].to_numpy() - sample_dem(dem, lon, lat)
+    animal = np.cumsum(run_starts(fixes["animal"]))
+    resting = pd.Series(np.where(settled, over, np.nan))
+    regional = resting.groupby([animal, lon // 5, lat // 5]).transform("median")
+    datum = regional.fillna(resting.groupby(animal).transform("median")).fillna(0)
+    return over - datum.clip(-150, 150).to_numpy()
+
+
+def ground_from_track(
+    fixes: pd.DataFrame, settled: np.ndarray, bounds: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """The ground under some fixes: where the animal has settled nearby, else the bout's higher end.
+
+    `bounds` are the animals' rows. Where an animal never settles, its lowest fixes stand in.
+    """
+    from scipy.spatial import KDTree
+
+    height, animal = fixes["height_m"].to_numpy(), run_index(bounds)
+    ground = pd.Series(height).groupby(animal).quantile(0.02).to_numpy()[animal[rows]]
+    anchors = np.flatnonzero(settled & ~np.isnan(height))
+    if not len(anchors):
+        return ground
+
+    def places(at: np.ndarray) -> np.ndarray:
+        xyz = to_xyz(fixes["lon"].to_numpy()[at], fixes["lat"].to_numpy()[at])
+        xyz[:, 0] += 1e8 * animal[at]  # Each tag has its own datum, so animals are kept apart.
+        return xyz
+
+    xyz = places(anchors)
+    cell = pd.factorize((xyz // _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1]))[0]
+    level = pd.Series(height[anchors]).groupby(cell).median().to_numpy()
+    centres = np.zeros((len(level), 3))
+    centres[cell] = xyz
+    following = np.searchsorted(anchors, rows)
+    ends = [
+        np.where(animal[anchors[k]] == animal[rows], level[cell[k]], np.nan)
+        for k in ((following - 1).clip(0), following.clip(max=len(anchors) - 1))
+    ]
+    nearest = KDTree(centres).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
+    for better in (np.fmax(*ends), np.append(level, np.nan)[nearest]):
+        ground = np.where(np.isnan(better), ground, better)
+    return ground

@@ -1,0 +1,148 @@
+"""Steps between fixes: their lengths, speeds and gaps, and the time that each row stands for."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.geodesy import distance_m
+from movebehav.schema.movement import FIXES
+from movebehav.settings import DEFAULTS, Settings
+from movebehav.timeline import DAY_S, animal_rows, run_bounds, run_index, run_starts, to_seconds
+from movebehav.track.calendar import local_dates
+
+SPEED_BASELINE_S = 10.0
+"""Speed is derived over at least this long, so that 5 m of noise is under 1 m/s."""
+_NEIGHBOURS = 8
+
+
+def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFrame:
+    """Clean fixes with `date`, `step_m`, `after_gap`, and a speed where the tag gave none.
+
+    That speed is the step's into the fix, as in MovingPandas, and out of it for a first fix. At
+    high fix rates it is taken over ten seconds around the fix.
+
+    >>> times = pd.date_range("2024-05-01", periods=2, freq="h", tz="UTC")
+    >>> fixes = add_steps(pd.DataFrame({"animal": "a", "time": times, "lon": [0, 1], "lat": 0}))
+    >>> fixes[["step_m", "speed_m_s"]].round(1).iloc[1].tolist()
+    [111319.5, 30.9]
+    """
+    FIXES.require(fixes, "animal", "time", "lon", "lat")
+    FIXES.require_sorted(fixes)
+    lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
+    first = run_starts(fixes["animal"])
+    step = np.append(np.nan, distance_m(lon[:-1], lat[:-1], lon[1:], lat[1:]))[: len(fixes)]
+    step[first] = np.nan
+    fixes = fixes.assign(
+        date=local_dates(fixes, fixes["lon"], settings),
+        step_m=step,
+        after_gap=find_gaps(fixes, settings),
+    )
+    speed = (
+        fixes["speed_m_s"].to_numpy(float, copy=True)
+        if "speed_m_s" in fixes
+        else np.full(len(fixes), np.nan)
+    )
+    derived = np.isnan(speed)
+    speed[derived] = track_speeds(fixes, np.flatnonzero(derived))[0]
+    return fixes.assign(speed_m_s=speed, speed_derived=derived)
+
+
+def track_speeds(fixes: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The track's speed into and out of some fixes. At a track's end or a gap, one serves as both."""
+    if not len(rows):
+        return np.empty(0), np.empty(0)
+    seconds, step = to_seconds(fixes["time"]), fixes["step_m"].to_numpy()
+    lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
+    linked = links(fixes)
+    bounds = np.append(np.flatnonzero(~linked), len(fixes))
+    stretch = run_index(bounds)[rows]
+    low, high = bounds[stretch], bounds[stretch + 1] - 1
+    clock = np.cumsum(np.where(linked, np.diff(seconds, prepend=0), 100 * SPEED_BASELINE_S))
+
+    def speed(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        length, several = step[b], b - a > 1
+        length[several] = distance_m(
+            lon[a[several]], lat[a[several]], lon[b[several]], lat[b[several]]
+        )
+        return length / np.where(b > a, seconds[b] - seconds[a], np.nan)
+
+    def reach(since: np.ndarray, until: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The last fixes at or before `since`, and the first at or after `until`."""
+        return np.maximum(np.searchsorted(clock, since + 1e-3) - 1, low), np.minimum(
+            np.searchsorted(clock, until - 1e-3), high
+        )
+
+    back, ahead = reach(clock[rows] - SPEED_BASELINE_S, clock[rows] + SPEED_BASELINE_S)
+    near_back, near_ahead = reach(
+        clock[rows] - SPEED_BASELINE_S / 2, clock[rows] + SPEED_BASELINE_S / 2
+    )
+    dense = (
+        (rows - back > 1)
+        & (ahead - rows > 1)
+        & (clock[near_ahead] - clock[near_back] <= 2 * SPEED_BASELINE_S)
+    )
+    into = speed(np.where(dense, near_back, back), np.where(dense, near_ahead, rows))
+    out = np.where(dense, into, speed(rows, np.where(dense, rows, ahead)))
+    # Beside a track's end, the side that is too short gives way to the other.
+    short_back, short_ahead = (
+        ~dense & (np.abs(clock[edge] - clock[rows]) < SPEED_BASELINE_S - 1e-3)
+        for edge in (back, ahead)
+    )
+    return np.where(short_back & (ahead > rows), out, into), np.where(
+        short_ahead & (back < rows), into, out
+    )
+
+
+def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
+    """Which rows come after a gap, in a table of fixes or bursts.
+
+    The usual interval is the median step, or that of the steps just before or just after if it is
+    longer, as it is when a tag saves power in winter. A spell at 1 Hz counts once per ten minutes.
+    """
+    seconds = to_seconds(table["time"])
+    gaps = np.zeros(len(table), bool)
+    for rows in animal_rows(table).values():
+        steps = np.diff(seconds[rows])
+        counted = np.flatnonzero((np.diff(seconds[rows] // 600) > 0) | (steps > settings.gap_s))
+        long = np.flatnonzero(steps[counted] > min(settings.gap_s, DAY_S))
+        if not len(long):
+            continue
+        typical = np.median(steps[counted])
+        padded = np.pad(steps[counted], _NEIGHBOURS, constant_values=typical)
+        around = np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS)
+        before, after = (
+            np.sort(around[at], axis=1)[:, _NEIGHBOURS // 2 - 1]
+            for at in (long, long + _NEIGHBOURS + 1)
+        )
+        usual = np.maximum(typical, np.maximum(before, after))
+        gaps[rows][1 + counted[long]] = steps[counted[long]] > np.minimum(
+            settings.gap_factor * usual, DAY_S
+        )
+    return gaps
+
+
+def links(fixes: pd.DataFrame) -> np.ndarray:
+    """Which fixes are reached from the fix before by a step that is no gap."""
+    return ~(run_starts(fixes["animal"]) | fixes["after_gap"].to_numpy(bool))
+
+
+def half_steps(seconds: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The time that each row stands for before and after itself: half of each step, none of a gap."""
+    before = np.where(linked, np.diff(seconds, prepend=0) / 2, 0)
+    return before, np.append(before[1:], 0)[: len(before)]
+
+
+def thinned(seconds: np.ndarray, starts: np.ndarray, interval_s: float) -> np.ndarray:
+    """Which fixes to keep for one per interval: the nearest to each tick, and each stretch's ends.
+
+    A track that is about that coarse already stays whole, however its clock jitters.
+
+    >>> np.flatnonzero(thinned(np.arange(25) * 60.0, np.arange(25) == 0, 600))
+    array([ 0, 10, 20, 24])
+    """
+    bounds = run_bounds(np.cumsum(starts))
+    since = seconds - np.repeat(seconds[bounds[:-1]], np.diff(bounds))
+    before, after = half_steps(seconds, ~starts)
+    keep = (since + after) // interval_s > (since - before) // interval_s
+    keep |= np.maximum(before, after) >= 0.375 * interval_s
+    keep[bounds[:-1]] = keep[bounds[1:] - 1] = True
+    return keep
