@@ -51,3 +51,4 @@ from .track.flight import find_flights as find_flights
 from .track.flight import gate_flight as gate_flight
 from .track.join import join_behaviour as join_behaviour
 from .track.steps import add_steps as add_steps
+from .ecology.ranges import core_ranges as core_ranges

@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Libraries load only when a command needs them."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -289,6 +290,8 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Importing makes many lasting objects and no garbage, so looking for it often is time lost.
     gc.set_threshold(200_000, 50, 100)
+    # Our own threads use the cores, and those of BLAS would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="movebehav")
     except MovebehavError as error:

@@ -1,6 +1,7 @@
 """`analyse`: the steps, in order."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +13,7 @@ from movebehav.classify.model import BehaviourModel
 from movebehav.ecology.eating import find_eating
 from movebehav.ecology.forays import add_phases, find_forays, find_phases
 from movebehav.ecology.home import find_homes
-from movebehav.ecology.ranges import find_ranges
+from movebehav.ecology.ranges import core_ranges, find_ranges
 from movebehav.ecology.roosts import find_roosts, roost_times
 from movebehav.ecology.sites import find_sites
 from movebehav.ecology.stops import count_stops, find_stops, stop_ids
@@ -68,34 +69,28 @@ def analyse(
     """
     settings = settings or DEFAULTS
     _check(study, model, settings)
-    progress("Cleaning the tracks")
-    fixes, spoilt = clean(study.fixes, settings)
-    rejected = pd.concat([study.rejected, spoilt]).sort_values(
-        ["animal", "time", "reason", "lon", "lat"]
-    )
-    fixes = gate_flight(add_steps(fixes, settings), settings, dem)
-
-    progress("Classifying acceleration")
-    measures = measure_bursts(study, model, workers=workers, scheduler=scheduler, cache=cache)
+    progress("Cleaning tracks and classifying acceleration")
+    with ThreadPoolExecutor(1) as beside:
+        tracking = beside.submit(_gated_tracks, study, settings, dem)
+        measures = measure_bursts(study, model, workers=workers, scheduler=scheduler, cache=cache)
+        fixes, rejected = tracking.result()
     notes = [
         *study.notes,
         *(model.examples.bursts.notes if model else ()),
         *measures.attrs.pop("notes", ()),
     ]
-    fixes, bursts = join_behaviour(fixes, measures, settings)
-    del measures
-
     progress("Finding days, stops and forays")
-    days = daily_measures(fixes, bursts, settings).merge(
-        roost_times(fixes, settings), on=["animal", "date"]
-    )
-    stops = find_eating(
-        find_stops(fixes, settings), bursts, settings, model.classes if model else ()
-    )
-    sites, roosts, stops = find_sites(find_roosts(fixes, settings), stops, settings)
+    with ThreadPoolExecutor(1) as beside:
+        placing = beside.submit(_places, fixes, settings)
+        fixes, bursts = join_behaviour(fixes, measures, settings)
+        del measures
+        flights, days = find_flights(fixes, bursts), daily_measures(fixes, bursts, settings)
+        at_roost, roosts, stops, ranges = placing.result()
+    stops = find_eating(stops, bursts, settings, model.classes if model else ())
+    sites, roosts, stops = find_sites(roosts, stops, settings)
+    days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
     homes = find_homes(roosts, days, settings, core)
-    days = add_phases(count_stops(days, stops, bursts), roosts, fixes, homes, settings, phases)
-    days = TABLES["days"].conform(days)
+    days = TABLES["days"].conform(add_phases(days, roosts, fixes, homes, settings, phases))
     forays, found = find_forays(days, fixes, homes), find_phases(days, fixes, settings)
 
     progress("Comparing")
@@ -107,12 +102,12 @@ def analyse(
         "fixes": fixes.assign(stop_id=stop_ids(fixes, stops)),
         "rejected": rejected,
         "bursts": bursts,
-        "flights": find_flights(fixes, bursts),
+        "flights": flights,
         "days": with_attributes(days, study.animals),
         "stops": stops,
         "roosts": roosts,
         "sites": sites,
-        "ranges": find_ranges(fixes, settings, homes),
+        "ranges": pd.concat([ranges, core_ranges(homes)]).sort_values("animal", kind="stable"),
         "forays": forays,
         "phases": found,
         "pairs": pairs,
@@ -141,6 +136,20 @@ def analyse(
     return Results(
         Record({name: TABLES[name].conform(tables[name]) for name in TABLES}, settings, info)
     )
+
+
+def _gated_tracks(
+    study: Study, settings: Settings, dem: PathLike | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    fixes, spoilt = clean(study.fixes, settings)
+    rejected = pd.concat([study.rejected, spoilt]).sort_values(
+        ["animal", "time", "reason", "lon", "lat"]
+    )
+    return gate_flight(add_steps(fixes, settings), settings, dem), rejected
+
+
+def _places(fixes: pd.DataFrame, settings: Settings) -> list[pd.DataFrame]:
+    return [step(fixes, settings) for step in (roost_times, find_roosts, find_stops, find_ranges)]
 
 
 def _check(study: Study, model: BehaviourModel | None, settings: Settings) -> None:

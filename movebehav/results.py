@@ -1,7 +1,6 @@
 """`Results`: the tables of an analysis, and the ways to see them and keep them."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from movebehav.export.csv_tables import CSV_TABLES, write_csv
-from movebehav.export.geopackage import write_geopackage
+from movebehav.export.geopackage import writing_geopackage
 from movebehav.export.loading import read_record
 from movebehav.export.settings_file import settings_text
 from movebehav.files import PathLike, replacing
@@ -21,9 +20,12 @@ from movebehav.schema import TABLES
 from movebehav.settings import Settings
 from movebehav.timeline import animal_rows
 from movebehav.track.trajectories import to_trajectories
+from movebehav.workers import usable_cores
 
 if TYPE_CHECKING:
     import folium
+
+_FIXES_FOR_A_SECOND_PROCESS = 20_000
 
 
 class Results:
@@ -130,8 +132,11 @@ class Results:
 
     def to_geopackage(self, path: PathLike) -> None:
         """Write every table, styled for QGIS. Layers that were added to that file are kept."""
-        with replacing(path) as scratch:
-            write_geopackage(self.record, scratch, Path(path).expanduser())
+        with (
+            replacing(path) as scratch,
+            writing_geopackage(self.record, scratch, Path(path).expanduser()),
+        ):
+            pass
 
     def to_csv(self, folder: PathLike) -> None:
         """Write `<table>.csv` for all the tables but `fixes` and `bursts`."""
@@ -144,16 +149,18 @@ class Results:
         No earlier file is replaced until all the new ones are whole.
         """
         out = Path(folder).expanduser()
-        with ExitStack() as files, ThreadPoolExecutor(1) as beside:
-            self._write_tables(out / "tables", files)
+        large = (
+            len(self.record.tables["fixes"]) >= _FIXES_FOR_A_SECOND_PROCESS and usable_cores() > 1
+        )
+        with ExitStack() as files:
             settings, report, package = (
                 files.enter_context(replacing(out / name))
                 for name in ("settings.toml", "report.html", "study.gpkg")
             )
-            writing = beside.submit(write_geopackage, self.record, package, out / "study.gpkg")
-            settings.write_text(settings_text(self.settings, inputs or {}), encoding="utf-8")
-            self._write_report(report)
-            writing.result()
+            with writing_geopackage(self.record, package, out / "study.gpkg", apart=large):
+                settings.write_text(settings_text(self.settings, inputs or {}), encoding="utf-8")
+                self._write_tables(out / "tables", files)
+                self._write_report(report)
 
     def _write_report(self, path: Path) -> None:
         from movebehav.report.page import report_page

@@ -42,11 +42,13 @@ def _gather(samples: np.ndarray, first: np.ndarray, signals: np.ndarray) -> None
     n = signals.shape[2]
     for b in range(len(first)):
         burst = samples[3 * first[b] : 3 * (first[b] + n)]
-        for axis in range(3):
-            target = signals[b, axis]
-            for t in range(n):
-                value = burst[np.uint64(3 * t + axis)]
-                target[t] = value if value == value else 0
         x, y, z, q = signals[b, 0], signals[b, 1], signals[b, 2], signals[b, 3]
         for t in range(n):
-            q[t] = np.sqrt(np.float64(x[t]) ** 2 + np.float64(y[t]) ** 2 + np.float64(z[t]) ** 2)
+            at = np.uint64(3 * t)
+            x[t], y[t], z[t] = burst[at], burst[at + np.uint64(1)], burst[at + np.uint64(2)]
+        for axis in range(3):
+            if burst[axis] != burst[axis]:
+                for t in range(n):
+                    signals[b, axis, t] = 0
+        for t in range(n):
+            q[t] = np.sqrt(x[t] * x[t] + y[t] * y[t] + z[t] * z[t])

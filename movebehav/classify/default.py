@@ -15,7 +15,7 @@ from movebehav.acc.features import extended_matrix
 from movebehav.classify.forest import Forest
 from movebehav.compiled import kernel
 
-_TREES, _FEATURES_A_SPLIT = 100, 0.3
+_TREES, _FIRST_TREES, _FEATURES_A_SPLIT = 100, 24, 0.3
 _SHRINKAGE, _LOGISTIC_C, _LOGISTIC_VOTE = 0.4, 0.03, np.float32(0.25)
 _MOST_SD = np.float32(4)
 _SURE = 0.75
@@ -72,9 +72,9 @@ class DefaultClassifier:
         rows = _with_projections(
             extended_matrix(bursts), self.centre, self.scale, self.weights, self.intercepts
         )
-        logits = rows[:, -self.forest.leaves.shape[1] :]
+        logits = np.asfortranarray(rows[:, -self.forest.leaves.shape[1] :])
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return self.forest.predict_proba(rows), odds / odds.sum(axis=1, keepdims=True)
+        return self.forest.predict_proba(rows, _FIRST_TREES), odds / odds.sum(axis=1, keepdims=True)
 
 
 def _blend(trees: np.ndarray, linear: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from movebehav.acc.bursts import GRAVITY_M_S2, Bursts
 from movebehav.acc.resampling import RATE_TOLERANCE, resample
 from movebehav.classify.examples import only_axes
 
-_FAMILIAR_ANGLE = np.cos(np.radians(35))
+_FAMILIAR_ANGLE = float(np.cos(np.radians(35)))
 _MOST_UNFAMILIAR = 0.7
-_MOST_COMPARED = 400
+_MOST_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Domain:
             bursts.axes[0],
             int(np.median(lengths)),
             int(lengths.max()),
-            _some(burst_means(bursts), 2000),
+            _some(burst_means(bursts), 1000).astype(np.float32),
         )
 
     def serves(self, rate_hz: np.ndarray, axes: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from movebehav.compiled import kernel
 
 _ROWS_AT_ONCE = 128
+_ALL_BUT = 0.87
 
 
 @dataclass(frozen=True)
@@ -84,51 +86,53 @@ class Forest:
             len(self.roots) and onwards.all() and inside.all() and (self.feature < n_features).all()
         )
 
-    def predict_proba(self, rows: np.ndarray) -> np.ndarray:
-        shares = np.zeros((len(rows), self.leaves.shape[1]), np.float32)
-        work = np.zeros((3, _ROWS_AT_ONCE), np.int64)
-        sure = np.where(self.leaves.max(axis=1) == 1, self.leaves.argmax(axis=1), -1).astype(
+    @cached_property
+    def _sure(self) -> np.ndarray:
+        """The class of each leaf that has only one, else -1."""
+        return np.where(self.leaves.max(axis=1) == 1, self.leaves.argmax(axis=1), -1).astype(
             np.int32
         )
-        _walk(
-            np.ascontiguousarray(rows, np.float32),
-            self.roots,
-            self.feature,
-            self.threshold,
-            self.children,
-            self.leaves,
-            sure,
-            work,
-            shares,
-        )
-        return shares / np.float32(len(self.roots))
+
+    def predict_proba(self, rows: np.ndarray, enough: int | None = None) -> np.ndarray:
+        """The trees' mean vote. A row on which the first `enough` all but agree asks no more."""
+        rows = np.ascontiguousarray(rows, np.float32)
+        votes = np.zeros((len(rows), self.leaves.shape[1]), np.float32, order="F")
+        nodes = self.feature, self.threshold, self.children, self.leaves, self._sure
+        work, first = np.zeros((2, _ROWS_AT_ONCE), np.int64), self.roots[:enough]
+        leaf_of = np.zeros(len(rows), np.int32)
+        _walk(rows, np.arange(len(rows)), first, *nodes, work, leaf_of, votes.T)
+        undecided = np.flatnonzero(votes.max(axis=1) < _ALL_BUT * len(first))
+        _walk(rows, undecided, self.roots[len(first) :], *nodes, work, leaf_of, votes.T)
+        return votes / votes.sum(axis=1, keepdims=True)
 
 
 @kernel
 def _walk(
-    rows: np.ndarray, roots: np.ndarray, feature: np.ndarray, threshold: np.ndarray, children: np.ndarray,
-    leaves: np.ndarray, sure: np.ndarray, work: np.ndarray, out: np.ndarray,
+    rows: np.ndarray, which: np.ndarray, roots: np.ndarray, feature: np.ndarray,
+    threshold: np.ndarray, children: np.ndarray, leaves: np.ndarray, sure: np.ndarray,
+    work: np.ndarray, leaf_of: np.ndarray, votes: np.ndarray,
 ) -> None:  # fmt: skip
     """Many rows descend one tree together, a level at a time, so that no step waits on a branch."""
-    row_of, node_of, leaf_of = work[0], work[1], work[2]
-    for start in range(0, len(rows), len(row_of)):
-        block, sums = rows[start : start + len(row_of)], out[start : start + len(row_of)]
+    row_of, node_of = work[0], work[1]
+    for start in range(0, len(which), len(row_of)):
+        block = which[start : start + len(row_of)]
         for root in roots:
             for k in range(len(block)):
-                row_of[k], node_of[k], leaf_of[k] = k, root, root
+                row_of[k], node_of[k], leaf_of[block[k]] = block[k], root, root
             descending = np.uint64(len(block) if root >= 0 else 0)
             while descending:
                 still = np.uint64(0)
                 for k in range(descending):
                     row, node = np.uint64(row_of[k]), np.uint64(node_of[k])
-                    child = children[node, np.uint64(block[row, feature[node]] > threshold[node])]
+                    child = children[node, np.uint64(rows[row, feature[node]] > threshold[node])]
                     row_of[still], node_of[still], leaf_of[row] = row, child, child
                     still += np.uint64(child >= 0)
                 descending = still
             for k in range(len(block)):
-                leaf = np.uint64(-1 - leaf_of[k])
+                row = np.uint64(block[k])
+                leaf = np.uint64(-1 - leaf_of[row])
                 if sure[leaf] >= 0:
-                    sums[k, np.uint64(sure[leaf])] += np.float32(1)
+                    votes[np.uint64(sure[leaf]), row] += np.float32(1)
                 else:
                     for c in range(leaves.shape[1]):
-                        sums[k, c] += leaves[leaf, c]
+                        votes[c, row] += leaves[leaf, c]

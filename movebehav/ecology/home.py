@@ -106,13 +106,9 @@ def _busiest_area(xyz: np.ndarray, spread: float, starts: np.ndarray) -> np.ndar
 
     near, region = within(xyz, spread), within(xyz, 3 * spread)
     visits = region[:, 0] + (region[:, 1:] & ~region[:, :-1]).sum(axis=1)
-    tagged_here = (
-        np.maximum(
-            within(starts, _SAME_COLONY_M).sum(axis=1) - within(xyz[:1], _SAME_COLONY_M)[:, 0], 0
-        )
-        + near[:, 0]
-    )
-    return near[np.argmax(near.sum(axis=1) * np.sqrt(visits) * (1 + 3 * np.sqrt(tagged_here)))]
+    others = within(starts, _SAME_COLONY_M).sum(axis=1) - within(xyz[:1], _SAME_COLONY_M)[:, 0]
+    score = near.sum(axis=1) * np.sqrt(visits) * (1 + 3 * near[:, 0]) * (1 + others)
+    return near[np.argmax(score)]
 
 
 def _own_cores(core: Any, animals: list[str]) -> dict[str, Any]:

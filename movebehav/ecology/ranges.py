@@ -1,6 +1,6 @@
 """Home ranges: minimum convex polygons, kernel ranges, and the core that forays leave."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,7 @@ _FEWEST_FIXES = 5
 _CELLS_A_BANDWIDTH, _MOST_CELLS = 5, 700
 
 
-def find_ranges(
-    fixes: pd.DataFrame, settings: Settings = DEFAULTS, homes: dict[str, Home] | None = None
-) -> pd.DataFrame:
+def find_ranges(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFrame:
     """Each animal's 50% and 95% ranges, with their areas and a `geometry` in degrees.
 
     They are drawn in a Lambert equal-area projection about the animal, from its first fix in each
@@ -38,31 +36,37 @@ def find_ranges(
     found = []
     for animal, rows in animal_rows(sparse).items():
         lon, lat = sparse["lon"].to_numpy()[rows], sparse["lat"].to_numpy()[rows]
-        shapes: list[tuple[str, int | None, pyproj.Transformer, Any]] = []
         if len(lon) >= _FEWEST_FIXES:
             centre = from_xyz(to_xyz(lon, lat).mean(axis=0))
             projection = _equal_area(centre[0][0], centre[1][0])
             xy = np.column_stack(projection.transform(lon, lat))
             for method, draw in (("mcp", _convex_polygons), ("kernel", _kernel_contours)):
-                shapes += [
-                    (method, level, projection, shape)
+                found += [
+                    (animal, method, level, shape, projection)
                     for level, shape in zip(LEVELS, draw(xy), strict=False)
                 ]
-        if homes is not None:
-            home = homes[animal]
-            projection = _equal_area(home.lon, home.lat)
-            own = home.shape and shapely.transform(
-                home.shape, projection.transform, interleaved=False
-            )
-            shapes.append(
-                ("core", None, projection, own or shapely.Point(0, 0).buffer(home.radius_m))
-            )
-        found += [
-            (animal, method, level, shape.area / 1e6, _in_degrees(shape, projection))
-            for method, level, projection, shape in shapes
-        ]
+    return _table(found)
+
+
+def core_ranges(homes: dict[str, Home]) -> pd.DataFrame:
+    """The core range of each home, as rows of `ranges`: a circle, or the user's own polygon."""
+    found = []
+    for animal, home in homes.items():
+        projection = _equal_area(home.lon, home.lat)
+        own = home.shape and shapely.transform(home.shape, projection.transform, interleaved=False)
+        found.append(
+            (animal, "core", None, own or shapely.Point(0, 0).buffer(home.radius_m), projection)
+        )
+    return _table(found)
+
+
+def _table(found: Sequence[tuple[str, str, int | None, Any, pyproj.Transformer]]) -> pd.DataFrame:
+    rows = [
+        (*names, shape.area / 1e6, _in_degrees(shape, projection))
+        for *names, shape, projection in found
+    ]
     return RANGES.conform(
-        pd.DataFrame(found, columns=["animal", "method", "level", "area_km2", "geometry"])
+        pd.DataFrame(rows, columns=["animal", "method", "level", "area_km2", "geometry"])
     )
 
 

@@ -3,16 +3,19 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import shapely
 
 from movebehav.errors import OutputError
 from movebehav.export.arrow import to_arrow
+from movebehav.export.layers import layer_writer, write_layer
 from movebehav.export.styles import layer_style
 from movebehav.geometry import shapes
 from movebehav.record import Record
@@ -22,59 +25,86 @@ FORMAT_VERSION = 1
 RUN_TABLE, STYLE_TABLE, STYLE_NAME = "movebehav_run", "layer_styles", "movebehav"
 _GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "MultiPolygon"}
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
-_ROWS_AT_ONCE = 200_000
 _STYLE_COLUMNS = ("f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName", "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time")  # fmt: skip
 
 
-def write_geopackage(record: Record, path: Path, earlier: Path) -> None:
-    """Write a new file at `path`, which keeps whatever the user has added to the `earlier` one."""
-    import pyogrio
+@contextmanager
+def writing_geopackage(
+    record: Record, path: Path, earlier: Path, apart: bool = False
+) -> Iterator[None]:
+    """Write a new file at `path`, which keeps whatever the user has added to the `earlier` one.
 
-    try:
+    It is whole when the block ends. With `apart`, a second process writes while the block runs.
+    """
+    with _complaining(earlier):
         carried = _carry_over(earlier, path)
-        renamed = {name: _write_layer(record, name, path) for name in TABLES}
-        run = {
-            "format_version": FORMAT_VERSION,
-            "settings": record.settings.to_dict(),
-            "info": asdict(record.info),
-            "renamed": renamed,
-        }
-        table = pa.table(
-            {
-                "key": list(run),
-                "value": [json.dumps(value, ensure_ascii=False) for value in run.values()],
+    with ExitStack() as stack:
+        with _complaining(earlier):
+            write = stack.enter_context(layer_writer(path, apart))
+            renamed = {}
+            # GDAL builds the spatial index beside the writing only for a file's first layer.
+            for name in sorted(TABLES, key=lambda name: name != "fixes"):
+                # With the other process busy, the bursts are this one's to write, further down.
+                later = apart and name == "bursts"
+                table, options, renamed[name] = _layer(record, name, 0 if later else None)
+                write(table, options)
+            run = {
+                "format_version": FORMAT_VERSION,
+                "settings": record.settings.to_dict(),
+                "info": asdict(record.info),
+                "renamed": renamed,
             }
-        )
-        pyogrio.write_arrow(
-            table,
-            path,
-            layer=RUN_TABLE,
-            driver="GPKG",
-            layer_options={"DESCRIPTION": "The run's settings, notes and versions, as JSON"},
-        )
-        if STYLE_TABLE not in pyogrio.list_layers(path)[:, 0]:
-            kinds = dict.fromkeys(_STYLE_COLUMNS, pa.string()) | {
-                "useAsDefault": pa.bool_(),
-                "update_time": pa.timestamp("ms", "UTC"),
-            }
-            pyogrio.write_arrow(
-                pa.schema(kinds).empty_table(), path, layer=STYLE_TABLE, driver="GPKG"
+            table = pa.table(
+                {
+                    "key": list(run),
+                    "value": [json.dumps(value, ensure_ascii=False) for value in run.values()],
+                }
             )
-        with closing(sqlite3.connect(path)) as database:
-            with database:
-                _write_styles(record, database)
-            if carried:
-                database.execute("VACUUM")  # Or the earlier tracks would linger in its free pages.
-    except (sqlite3.Error, pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            write(
+                table,
+                {
+                    "layer": RUN_TABLE,
+                    "layer_options": {
+                        "DESCRIPTION": "The run's settings, notes and versions, as JSON"
+                    },
+                },
+            )
+            if STYLE_TABLE not in carried:
+                kinds = dict.fromkeys(_STYLE_COLUMNS, pa.string()) | {
+                    "useAsDefault": pa.bool_(),
+                    "update_time": pa.timestamp("ms", "UTC"),
+                }
+                write(pa.schema(kinds).empty_table(), {"layer": STYLE_TABLE})
+        yield
+        with _complaining(earlier):
+            aside = path.with_name("bursts.gpkg")
+            if apart:
+                write_layer(aside, *_layer(record, "bursts")[:2])
+            stack.close()
+            with closing(sqlite3.connect(path)) as database:
+                database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+                with database:
+                    if apart:
+                        _take_in_bursts(aside, database)
+                    _write_styles(record, database)
+                if carried:
+                    database.execute("VACUUM")  # Or the earlier tracks would linger in free pages.
+
+
+@contextmanager
+def _complaining(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, RuntimeError) as error:
         raise OutputError(
-            f"{earlier}: cannot be written ({error}). Check that the disk has room."
+            f"{target}: cannot be written ({error}). Check that the disk has room."
         ) from error
 
 
-def check_replaceable(earlier: Path) -> bool:
-    """Refuse to replace a file that would lose by it. Returns whether it has additions to keep."""
+def check_replaceable(earlier: Path) -> set[str]:
+    """Refuse to replace a file that would lose by it. Returns its tables, if any is the user's."""
     if not earlier.is_file() or not earlier.stat().st_size:
-        return False
+        return set()
     try:
         with closing(sqlite3.connect(earlier)) as database:
             layers = {
@@ -110,23 +140,22 @@ def check_replaceable(earlier: Path) -> bool:
         RUN_TABLE,
         STYLE_TABLE,
     }
-    return bool(others or styles)
+    return tables if others or styles else set()
 
 
-def _carry_over(earlier: Path, path: Path) -> bool:
-    if not check_replaceable(earlier):
-        return False
-    with closing(sqlite3.connect(earlier)) as source, closing(sqlite3.connect(path)) as copy:
-        source.backup(copy)
-        copy.execute("PRAGMA journal_mode = DELETE")
-    return True
+def _carry_over(earlier: Path, path: Path) -> set[str]:
+    if tables := check_replaceable(earlier):
+        with closing(sqlite3.connect(earlier)) as source, closing(sqlite3.connect(path)) as copy:
+            source.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+    return tables
 
 
-def _write_layer(record: Record, name: str, path: Path) -> dict[str, str]:
-    """Returns the user's own columns that had to be renamed, with the names that they had."""
-    import pyogrio
-
-    declared, frame = TABLES[name], record.tables[name]
+def _layer(
+    record: Record, name: str, rows: int | None = None
+) -> tuple[pa.Table, dict[str, Any], dict[str, str]]:
+    """A layer's table and options, and the first names of any columns that had to be renamed."""
+    declared, frame = TABLES[name], record.tables[name].iloc[:rows]
     table = to_arrow(frame)
     taken, fields, renamed = {"fid", "geom"}, [], {}
     meanings = {
@@ -146,57 +175,52 @@ def _write_layer(record: Record, name: str, path: Path) -> dict[str, str]:
                 metadata={"GDAL:OGR:comment": meanings.get(label, "From the input files")},
             )
         )
-    schema = pa.schema(fields + [pa.field("geom", pa.binary())] * bool(declared.shape))
-    drawn = (
-        pa.array(shapely.to_wkb(shapes(record, name)), pa.binary())
-        if declared.shape in ("lines", "polygons")
-        else None
-    )
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for start in range(0, len(table), _ROWS_AT_ONCE):
-            part = table.slice(start, _ROWS_AT_ONCE)
-            geometry = (
-                [_points(part)]
-                if declared.shape == "points"
-                else []
-                if drawn is None
-                else [drawn.slice(start, len(part))]
-            )
-            yield from (
-                pa.table(part.columns + geometry, schema=schema).combine_chunks().to_batches()
-            )
-
-    spatial = (
-        {
+    table = pa.table(table.columns, schema=pa.schema(fields))
+    options: dict[str, Any] = {
+        "layer": name,
+        "layer_options": {"DESCRIPTION": f"One row per {declared.row}"},
+    }
+    if declared.shape:
+        drawn = (
+            _points(frame)
+            if declared.shape == "points"
+            else pa.array(shapely.to_wkb(shapes(record, name)), pa.large_binary())
+        )
+        table = table.append_column("geom", drawn)
+        options |= {
             "geometry_name": "geom",
             "geometry_type": _GEOMETRY_TYPES[declared.shape],
             "crs": "EPSG:4326",
         }
-        if declared.shape
-        else {}
-    )
-    pyogrio.write_arrow(
-        pa.RecordBatchReader.from_batches(schema, batches()),
-        path,
-        layer=name,
-        driver="GPKG",
-        # GDAL before 3.7, as in QGIS 3.22, warns of the default, 1.4.
-        dataset_options={"VERSION": "1.2"},
-        layer_options={"DESCRIPTION": f"One row per {declared.row}"},
-        **spatial,
-    )
-    return renamed
+    return table.combine_chunks(), options, renamed
 
 
-def _points(table: pa.Table) -> pa.Array:
+def _take_in_bursts(aside: Path, database: sqlite3.Connection) -> None:
+    """SQLite copies a table page by page, if no trigger, such as GDAL's row counter, is on it."""
+    database.execute("ATTACH ? AS aside", [str(aside)])
+    triggers = database.execute(
+        "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'bursts'"
+    ).fetchall()
+    for name, _ in triggers:
+        database.execute(f'DROP TRIGGER "{name}"')
+    count = database.execute("INSERT INTO bursts SELECT * FROM aside.bursts").rowcount
+    database.execute(
+        "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = 'bursts'", [count]
+    )
+    for _, definition in triggers:
+        database.execute(definition)
+
+
+def _points(frame: pd.DataFrame) -> pa.Array:
     """Well-known binary straight from the coordinates, which spares a shapely object for each."""
-    points = np.ones(len(table), _POINT)
-    points["x"], points["y"] = table["lon"].to_numpy(), table["lat"].to_numpy()
-    offsets = np.arange(len(table) + 1, dtype=np.int32) * np.int32(_POINT.itemsize)
-    return pa.Array.from_buffers(
-        pa.binary(), len(table), [None, pa.py_buffer(offsets), pa.py_buffer(points.view(np.uint8))]
-    )
+    points = np.ones(len(frame), _POINT)
+    points["x"], points["y"] = frame["lon"], frame["lat"]
+    buffers = [
+        None,
+        pa.py_buffer(np.arange(len(frame) + 1) * _POINT.itemsize),
+        pa.py_buffer(points.view(np.uint8)),
+    ]
+    return pa.Array.from_buffers(pa.large_binary(), len(frame), buffers)
 
 
 def _write_styles(record: Record, database: sqlite3.Connection) -> None:

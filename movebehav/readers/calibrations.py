@@ -23,7 +23,9 @@ def _axis_columns(header: Sequence[str], spellings: str) -> list[str]:
 
 
 def likeness(row: Sequence[object]) -> int:
-    header = list(map(str, row))
+    header = [text for text in map(str, row) if len(text) < 40 and not text[-1:].isdigit()]
+    if len(header) < 6:
+        return 0
     return sum(
         len(_axis_columns(header, spelt)) for spelt in (_OFFSET, _COUNTS_PER_G, _G_PER_COUNT)
     )
@@ -82,12 +84,9 @@ def calibrate(
             chosen = calibration.choose(candidates, still)
         candidates = [listed]
     else:
-        fitted, stated = calibration.estimate(still, signs), calibration.choose(candidates, still)
-        chosen = (
-            (fitted or stated)
-            if estimate
-            else stated or (fitted if unit in (None, "counts") else None)
-        )
+        chosen = calibration.choose(candidates, still)
+        if estimate or (chosen is None and unit in (None, "counts")):
+            chosen = calibration.estimate(still, signs) or chosen
     if chosen is not None:
         return chosen, chosen.source
     if len(candidates) == 1 and len(still):

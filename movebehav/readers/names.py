@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 
 from movebehav.acc.bursts import GRAVITY_M_S2
 from movebehav.errors import InputError
@@ -25,6 +26,7 @@ _ALSO_SPELT = {
 _IDLE_ENDINGS = ("", "utc", "gmt", "deg", "degrees", "dd", "wgs84")
 
 
+@lru_cache(4096, typed=True)
 def key(name: object) -> str:
     """A name with only its letters and digits, in lower case.
 
@@ -34,6 +36,7 @@ def key(name: object) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(name)).casefold()))
 
 
+@cache
 def _spellings(quantity: str) -> dict[str, str]:
     return {
         spelling: unit

@@ -12,9 +12,9 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
 
 # What each way of mending an impossible step costs; the cheapest wins. A stretch with impossible
-# steps at both ends is cheap to drop, a fix with a good neighbour dearer, and a bridge that is
+# steps at both ends is cheap to drop, a fix with a good neighbour dearer, and any step that is
 # only just possible counts against the choice. The step stands if mending costs more.
-_CUT_OFF_FIX, _ANY_FIX, _BRIDGE_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
+_CUT_OFF_FIX, _ANY_FIX, _STEP_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
 _MOST_FIXES_SKIPPED, _MOST_STRETCHES_SKIPPED = 12, 6
 _LEAST_DART_M = 2000.0
 # A stooping falcon's own reading can be far above any speed that is kept up between two fixes.
@@ -149,29 +149,30 @@ def _cheapest_chain(
     for i in range(n + 1):
         opens = i == n or (stretch + 1 < len(stretches) and stretches[stretch + 1] == i)
         stretch += opens
-        before[i] = i - 1
-        cost[i] = (cost[i - 1] if i else 0.0) + (_LEAVING_IT if opens and i < n else 0.0)
+        cost[i], before[i] = np.inf, i - 1
         last_break = stretches[min(stretch, len(stretches) - 1)]
-        if not last_break or (i - last_break > _MOST_FIXES_SKIPPED and not opens):
-            continue
-        for option in range(_MOST_FIXES_SKIPPED + (_MOST_STRETCHES_SKIPPED if opens else 0)):
-            whole = option - _MOST_FIXES_SKIPPED + 1
+        near = last_break > 0 and (opens or i - last_break <= _MOST_FIXES_SKIPPED)
+        for option in range(
+            1 + near * _MOST_FIXES_SKIPPED + near * opens * _MOST_STRETCHES_SKIPPED
+        ):
+            whole = option - _MOST_FIXES_SKIPPED
             if whole > stretch:
                 break
-            j = stretches[stretch - whole] - 1 if whole > 0 else i - 2 - option
-            if j < -1 or j >= last_break or (j < 0 and i == n):
+            j = stretches[stretch - whole] - 1 if whole > 0 else i - 1 - option
+            if j < -1 or (option and j >= last_break) or (j < 0 and i == n):
                 continue
             total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * (
                 _CUT_OFF_FIX if whole > 0 else _ANY_FIX
             )
             if j >= 0 and i < n:
-                squares = (
-                    (xyz[i, 0] - xyz[j, 0]) ** 2
-                    + (xyz[i, 1] - xyz[j, 1]) ** 2
-                    + (xyz[i, 2] - xyz[j, 2]) ** 2
-                )
+                squares = 0.0
+                for axis in range(3):
+                    squares += (xyz[i, axis] - xyz[j, axis]) ** 2
                 strain = squares / (limit * (seconds[i] - seconds[j]) + noise) ** 2
-                total += _BRIDGE_AT_THE_LIMIT * strain if strain <= 1 else np.inf
+                if option:
+                    total += _STEP_AT_THE_LIMIT * strain if strain <= 1 else np.inf
+                else:
+                    total += _LEAVING_IT if opens else _STEP_AT_THE_LIMIT * min(strain, 1.0)
             if total < cost[i]:
                 cost[i], before[i] = total, j
     kept = before[n]

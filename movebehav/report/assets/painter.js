@@ -88,7 +88,7 @@ function* paintForays(context, view, study, state) {
 
 function paintRanges(context, view, { ranges, colours }, { animal }) {
   const { points, range } = ranges;
-  const opacity = animal < 0 ? Math.max(0.25 / ranges.animal.length, 0.015) : 0.14;
+  const opacity = animal < 0 ? Math.max(0.25 / ranges.animal.length, 0.008) : 0.06;
   Object.assign(context, { fillStyle: colours.ranges, strokeStyle: colours.ranges, lineWidth: 1.2 });
   for (let first = 0, stop = 0; first < points.length; first = stop) {
     const which = range[points.ring[first]];
