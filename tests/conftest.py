@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from tracks import VULTURES, labelled
+
+import movebehav as mb
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -27,3 +30,24 @@ def real_data():
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["MOVEBEHAV_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def vultures():
+    return mb.read(VULTURES)
+
+
+@pytest.fixture(scope="session")
+def vulture_model(vultures):
+    return mb.train(mb.label_bursts(vultures, VULTURES / "labels.csv"))
+
+
+@pytest.fixture(scope="session")
+def vulture_results(vultures, vulture_model):
+    return mb.analyse(vultures, vulture_model)
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """Of flap, soar, stand and eat at 20 Hz."""
+    return mb.train(labelled())

@@ -4,10 +4,11 @@ import numpy as np
 
 from movebehav.ecology.home import Home
 from movebehav.settings import Settings
-from movebehav.timeline import flagged_runs
+from movebehav.timeline import flagged_runs, run_starts
 
 _WINDOW_DAYS = 5
 _LONGEST_PAUSE_DAYS = 2
+_NIGHTS_OF_AN_AREA = 20
 _MOST_HEADWAY_ASKED_M = 25_000.0
 _SHARE_OF_A_TRAVEL_DAY = 0.15
 # A stay at least this far out, as a share of the foray's reach, is its goal and not a stopover.
@@ -34,7 +35,8 @@ def label_days(
         if len(far) < settings.foray_nights:
             continue
         end = stop + int(stop < n and home.inside[stop])  # The day that ends at home again.
-        travel = _commuting(xyz[first : end + 1], elapsed[first : end + 1], home, settings)
+        nights = slice(first, end + 1)
+        travel = _commuting(xyz[nights], elapsed[nights], home, (first > 0, stop < n), settings)
         # Days just outside the core belong to the foray only as part of the journey.
         begin, finish = far[0], min(far[-1] + 2, end)
         while begin > first and travel[begin - 1 - first]:
@@ -48,25 +50,35 @@ def label_days(
     return foray, commuting, leg
 
 
-def _commuting(xyz: np.ndarray, elapsed: np.ndarray, home: Home, settings: Settings) -> np.ndarray:
-    """Which steps from night to night are part of sustained net movement.
-
-    Five days' headway finds the journeys but blurs their ends, so a day must also make that headway
-    itself, in the direction of five such days around it.
-    """
-    steps, days = np.diff(xyz, axis=0), np.diff(elapsed)
-    length = np.linalg.norm(steps, axis=1)
-    pace, n = length / days, len(steps)
+def _commuting(
+    xyz: np.ndarray, elapsed: np.ndarray, home: Home, at_home: tuple[bool, bool], settings: Settings
+) -> np.ndarray:
+    """Which steps from night to night are commuting. `at_home` is of the first and the last night."""
+    length = np.linalg.norm(np.diff(xyz, axis=0), axis=1)
+    pace = length / np.diff(elapsed)
     # A typical day of travel is the one in which the middle kilometre of the foray was covered.
     by_pace = np.argsort(pace)
     typical = pace[by_pace][np.searchsorted(np.cumsum(length[by_pace]), length.sum() / 2)]
     needed = settings.commuting_m_per_day
     if needed is None:
-        needed = max(
-            min(_MOST_HEADWAY_ASKED_M, max(home.reach_m, home.radius_m) / 2),
-            _SHARE_OF_A_TRAVEL_DAY * typical,
-        )
-    travel = np.zeros(n, bool)
+        own_scale = min(_MOST_HEADWAY_ASKED_M, max(home.reach_m, home.radius_m) / 2)
+        needed = max(own_scale, _SHARE_OF_A_TRAVEL_DAY * typical)
+        # It must also stand clear of how far the roost shifts on the foray's other days.
+        if (staying := ~_sustained(xyz, elapsed, needed, at_home)).sum() >= _WINDOW_DAYS:
+            needed = max(needed, min(2 * np.median(pace[staying]), typical / 2.5))
+    return _up_to_the_stays(_sustained(xyz, elapsed, needed, at_home), xyz, typical / 2)
+
+
+def _sustained(
+    xyz: np.ndarray, elapsed: np.ndarray, needed: float, at_home: tuple[bool, bool]
+) -> np.ndarray:
+    """Which steps are part of a net movement of `needed` metres a day.
+
+    Five days' headway finds the journeys but blurs their ends, so a day must also make that headway
+    itself, in the direction of five such days around it.
+    """
+    steps, days, n = np.diff(xyz, axis=0), np.diff(elapsed), len(xyz) - 1
+    travel, linked = np.zeros(n, bool), np.arange(n) > 0
     for shift in range(_WINDOW_DAYS):
         low, high = (
             (np.arange(n) - shift).clip(0),
@@ -76,14 +88,31 @@ def _commuting(xyz: np.ndarray, elapsed: np.ndarray, home: Home, settings: Setti
         headway = np.linalg.norm(net, axis=1)
         along = np.einsum("ij,ij->i", steps, net) / np.maximum(headway, 1) / days
         travel |= (headway > needed * (elapsed[high] - elapsed[low])) & (along > needed)
-    # A shift within the foraging area is no journey, unless it leaves or reaches home.
-    linked = np.arange(n) > 0
+    # A shift within the foraging area is no journey, unless it leaves home or reaches it.
     for first, stop in zip(*flagged_runs(travel, linked), strict=True):
-        if first and stop < n and np.linalg.norm(xyz[stop] - xyz[first]) < 3 * needed:
-            travel[first:stop] = False
+        if (first or not at_home[0]) and (stop < n or not at_home[1]):
+            travel[first:stop] = np.linalg.norm(np.ptp(xyz[first : stop + 1], axis=0)) >= 3 * needed
     for first, stop in zip(*flagged_runs(~travel, linked), strict=True):
         if first and stop < n and elapsed[stop] - elapsed[first] <= _LONGEST_PAUSE_DAYS:
             travel[first:stop] = True
+    return travel
+
+
+def _up_to_the_stays(travel: np.ndarray, xyz: np.ndarray, widest: float) -> np.ndarray:
+    """A journey ends with the first night in the area of a stay, and begins from the last."""
+    n = len(travel)
+    for first, stop in zip(*flagged_runs(~travel, np.arange(n) > 0), strict=True):
+        stay = xyz[first : stop + 1]
+        for nights, beside in (
+            (stay[:_NIGHTS_OF_AN_AREA], range(first - 1, -1, -1)),
+            (stay[-_NIGHTS_OF_AN_AREA:], range(stop, n)),
+        ):
+            centre = np.median(nights, axis=0)
+            radius = min(2.5 * np.median(np.linalg.norm(nights - centre, axis=1)), widest)
+            for k in beside:
+                if np.linalg.norm(xyz[k : k + 2] - centre, axis=1).max() > radius:
+                    break
+                travel[k] = False
     return travel
 
 
@@ -91,7 +120,8 @@ def legs(commuting: np.ndarray, nights: np.ndarray, set_out: float) -> np.ndarra
     """The leg of each day of a foray, from its nights' distances from home and that at its start."""
     n, reach = len(nights), max(nights.max(), set_out)
     days = np.arange(n)
-    at_goal = np.flatnonzero(~commuting & (nights >= _GOAL * reach))
+    run = np.cumsum(run_starts(commuting))
+    at_goal = np.flatnonzero(~commuting & np.isin(run, run[nights >= _GOAL * reach]))
     if len(at_goal):
         arrived, left = at_goal[0], at_goal[-1] + 1
     else:

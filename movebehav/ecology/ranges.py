@@ -18,6 +18,7 @@ from movebehav.timeline import animal_rows, run_starts, to_seconds
 
 LEVELS = (50, 95)
 _FEWEST_FIXES = 5
+_WORLD_RADIUS_M = 12_600_000
 _CELLS_A_BANDWIDTH, _MOST_CELLS = 5, 700
 
 
@@ -40,6 +41,7 @@ def find_ranges(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFr
             centre = from_xyz(to_xyz(lon, lat).mean(axis=0))
             projection = _equal_area(centre[0][0], centre[1][0])
             xy = np.column_stack(projection.transform(lon, lat))
+            xy = xy[np.hypot(*xy.T) < _WORLD_RADIUS_M]  # The antipode has no place in it.
             for method, draw in (("mcp", _convex_polygons), ("kernel", _kernel_contours)):
                 found += [
                     (animal, method, level, shape, projection)
@@ -55,7 +57,13 @@ def core_ranges(homes: dict[str, Home]) -> pd.DataFrame:
         projection = _equal_area(home.lon, home.lat)
         own = home.shape and shapely.transform(home.shape, projection.transform, interleaved=False)
         found.append(
-            (animal, "core", None, own or shapely.Point(0, 0).buffer(home.radius_m), projection)
+            (
+                animal,
+                "core",
+                None,
+                own or shapely.Point(0, 0).buffer(min(home.radius_m, _WORLD_RADIUS_M)),
+                projection,
+            )
         )
     return _table(found)
 
@@ -102,11 +110,16 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
         *(low[k] + cell * np.arange(size[k]) for k in (0, 1)), density, fill_type="OuterOffset"
     )
     for level in LEVELS:
-        points, offsets = contours.filled(
-            ranked[np.searchsorted(held, held[-1] * level / 100)], np.inf
-        )
-        rings = [np.split(ring, at[1:-1]) for ring, at in zip(points, offsets, strict=True)]
-        yield shapely.MultiPolygon([(outer, holes) for outer, *holes in rings])
+        # Just under the cell's own density, or the contour could shrink to that one point.
+        least = 0.9999 * float(ranked[np.searchsorted(held, held[-1] * level / 100)])
+        rings = [
+            np.split(points, at[1:-1])
+            for points, at in zip(*contours.filled(least, np.inf), strict=True)
+        ]
+        shape = shapely.MultiPolygon([(outer, holes) for outer, *holes in rings])
+        # The kernel of a migrant from pole to pole can reach past the edge of the world.
+        beyond = np.hypot(*np.maximum(-low, high)) > _WORLD_RADIUS_M
+        yield shape.intersection(shapely.Point(0, 0).buffer(_WORLD_RADIUS_M)) if beyond else shape
 
 
 def _in_degrees(shape: Any, projection: pyproj.Transformer) -> Any:

@@ -140,7 +140,7 @@ def sniff(source: Source, score: HeaderScore, encoding: str | None) -> tuple[Dia
 
 def blocks(source: Source, dialect: Dialect) -> Iterator[bytes]:
     """The text below the header, in blocks of whole rows."""
-    rest, to_skip = b"", dialect.lines_above
+    rest, tail, to_skip = b"", b"", dialect.lines_above
     for piece in text_pieces(source, dialect.encoding, BLOCK_BYTES):
         if to_skip:
             rest, piece = b"", rest + piece
@@ -148,13 +148,31 @@ def blocks(source: Source, dialect: Dialect) -> Iterator[bytes]:
                 piece, to_skip = piece[line_end.end() :], to_skip - 1
         cut = 0 if to_skip else _last_row_end(rest, piece)
         if cut:
-            yield b"".join([rest, memoryview(piece)[:cut]])
-            rest = b""
+            yield (block := b"".join([rest, memoryview(piece)[:cut]]))
+            rest, tail = b"", block[-_HEAD_BYTES:]
         rest += piece[cut:]
         if len(rest) > limits.LINE_BYTES:
             raise _long_line(source.name)
     if rest.strip() and not to_skip:
-        yield rest
+        # One field too many gets a line set aside as malformed.
+        separator = dialect.separator.encode()
+        yield rest + separator * _looks_cut_off(rest, tail, separator)
+
+
+def _looks_cut_off(line: bytes, above: bytes, separator: bytes) -> bool:
+    """Whether a last line without a line end stops within its last field.
+
+    It does if that field is the start of a name that was constant, or a stump of the long numbers
+    above it. A number that has lost only some decimals cannot be told from a shorter one.
+    """
+    field, *others = (
+        row.rpartition(separator)[2].strip() for row in [line, *above.splitlines()[-5:]]
+    )
+    if not field or not others or _LINE_END.search(line):
+        return False
+    begun = set(others) == {others[0]} and others[0].startswith(field) and others[0] != field
+    stump = re.fullmatch(rb"-?[\d ]+", field) and len(field) + 4 < min(map(len, others))
+    return bool(begun or stump)
 
 
 def _last_row_end(before: bytes, piece: bytes) -> int:

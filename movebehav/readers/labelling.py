@@ -15,7 +15,7 @@ from movebehav.readers.options import ReadOptions
 from movebehav.readers.study import Study
 from movebehav.timeline import animal_rows, expand, nearest_span, run_starts, to_seconds, to_times
 
-_LEAST_SHARE = 1 / 3
+_LEAST_SHARE, _ENOUGH_S = 1 / 3, 5.0
 _BOUT_PAUSE_S = 900
 
 
@@ -34,7 +34,7 @@ def label_bursts(
     """The study's bursts that were observed, each with its behaviour.
 
     An instant labels the whole of the nearest burst. An interval labels the samples within it, so
-    a burst can give several segments; one under a third of its burst is left out, and so is any
+    a burst can give several segments; one under both 5 s and a third of its burst is left out, and so is any
     time that has two different labels.
 
     Args:
@@ -109,9 +109,8 @@ def _with_animals(
             f"{len(animals)}. Give every label its animal, in a column named animal."
         )
     named = named.fillna(animals[0])
-    return observed.assign(
-        animal=named.where(named.isin(animals), named.map(animal_of_tag).fillna(named))
-    )
+    by_tag = {tag: animal for tag, animal in animal_of_tag.items() if tag not in animals}
+    return observed.assign(animal=named.replace(by_tag))
 
 
 def _instants(
@@ -153,7 +152,7 @@ def _spans(labels: pd.DataFrame, start: np.ndarray, end: np.ndarray) -> pd.DataF
     middle = start[burst] + (since + until) / 2 * (end - start)[burst]
     label = holder[(np.searchsorted(edges, middle, "right") - 1).clip(0, len(holder) - 1)]
     parts = pd.DataFrame({"burst": burst, "label": labels.index[label], "from": since, "to": until})
-    return parts[until - since >= _LEAST_SHARE]
+    return parts[until - since >= np.minimum(_LEAST_SHARE, _ENOUGH_S / (end - start)[burst])]
 
 
 def _bouts(labelled: pd.DataFrame, began: np.ndarray) -> np.ndarray:

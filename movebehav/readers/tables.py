@@ -186,7 +186,8 @@ def _sheets(source: Source, score: HeaderScore) -> list[OpenTable]:
     with _opening(source, "workbook"):
         book = calamine.CalamineWorkbook.from_path(source.path)
         sheets = {
-            n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
+            n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+            for n in book.sheet_names
         }
     ranked = {name: delimited.best_header(rows, score) for name, rows in sheets.items() if rows}
     if not ranked:

@@ -84,7 +84,9 @@ def _estimates(means: pd.DataFrame, plain: np.ndarray) -> dict[str, object]:
                 means["mean"].to_numpy() / scale, design, pd.factorize(means["animal"])[0]
             ).fit(method=["bfgs", "powell"])
         except (np.linalg.LinAlgError, ValueError):
-            return fallback | {"method": "plain means: the mixed model could not be fitted"}
+            fit = None
+    if fit is None or not fit.scale > 0:
+        return fallback | {"method": "plain means: the mixed model could not be fitted"}
     # The covariance given the variances, which stays sound where the animals' variance is 0.
     per_animal = pd.DataFrame(design).groupby(means["animal"].to_numpy()).sum().to_numpy()
     ratio = float(np.asarray(fit.cov_re)[0, 0]) / fit.scale

@@ -12,7 +12,7 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
 
 # What each way of mending an impossible step costs; the cheapest wins. A stretch with impossible
-# steps at both ends is cheap to drop, a fix with a good neighbour dearer, and any step that is
+# steps at both ends is cheap to drop, one at a track's end less so, a fix with a good neighbour dearer, and any step that is
 # only just possible counts against the choice. The step stands if mending costs more.
 _CUT_OFF_FIX, _ANY_FIX, _STEP_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
 _MOST_FIXES_SKIPPED, _MOST_STRETCHES_SKIPPED = 12, 6
@@ -131,6 +131,13 @@ def _without_spikes(
 
 
 @kernel
+def _squared(xyz: np.ndarray, a: int, b: int) -> float:
+    return (
+        (xyz[a, 0] - xyz[b, 0]) ** 2 + (xyz[a, 1] - xyz[b, 1]) ** 2 + (xyz[a, 2] - xyz[b, 2]) ** 2
+    )
+
+
+@kernel
 def _cheapest_chain(
     xyz: np.ndarray,
     seconds: np.ndarray,
@@ -161,14 +168,13 @@ def _cheapest_chain(
             j = stretches[stretch - whole] - 1 if whole > 0 else i - 1 - option
             if j < -1 or (option and j >= last_break) or (j < 0 and i == n):
                 continue
-            total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * (
-                _CUT_OFF_FIX if whole > 0 else _ANY_FIX
-            )
+            # Stretches are cut off only if they end about where they begin, and not back on track.
+            edge = j if j >= 0 else i - 1
+            cut_off = whole > 0 and 4 * _squared(xyz, j + 1, i - 1) < _squared(xyz, edge, edge + 1)
+            each = _CUT_OFF_FIX * (2 if j < 0 or i == n else 1) if cut_off else _ANY_FIX
+            total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * each
             if j >= 0 and i < n:
-                squares = 0.0
-                for axis in range(3):
-                    squares += (xyz[i, axis] - xyz[j, axis]) ** 2
-                strain = squares / (limit * (seconds[i] - seconds[j]) + noise) ** 2
+                strain = _squared(xyz, i, j) / (limit * (seconds[i] - seconds[j]) + noise) ** 2
                 if option:
                     total += _STEP_AT_THE_LIMIT * strain if strain <= 1 else np.inf
                 else:

@@ -6,7 +6,7 @@ import pandas as pd
 from movebehav.geodesy import distance_m
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, animal_rows, run_bounds, run_index, run_starts, to_seconds
+from movebehav.timeline import DAY_S, animal_rows, expand, run_bounds, run_index, run_starts, to_seconds
 from movebehav.track.calendar import local_dates
 
 SPEED_BASELINE_S = 10.0
@@ -96,17 +96,18 @@ def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Which rows come after a gap, in a table of fixes or bursts.
 
     The usual interval is the median step, or that of the steps just before or just after if it is
-    longer, as it is when a tag saves power in winter. A spell at 1 Hz counts once per ten minutes.
+    longer, as it is when a tag saves power in winter. A spell at 1 Hz counts twice in ten minutes.
     """
     seconds = to_seconds(table["time"])
     gaps = np.zeros(len(table), bool)
     for rows in animal_rows(table).values():
         steps = np.diff(seconds[rows])
-        counted = np.flatnonzero((np.diff(seconds[rows] // 600) > 0) | (steps > settings.gap_s))
+        place = expand(np.diff(run_bounds(seconds[rows] // 600)))[1][1:]
+        counted = np.flatnonzero((place == 0) | (place == 2) | (steps > settings.gap_s))
         long = np.flatnonzero(steps[counted] > min(settings.gap_s, DAY_S))
         if not len(long):
             continue
-        typical = np.median(steps[counted])
+        typical = np.quantile(steps[counted], 0.5, method="lower")
         padded = np.pad(steps[counted], _NEIGHBOURS, constant_values=typical)
         around = np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS)
         before, after = (
