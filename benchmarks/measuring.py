@@ -1,13 +1,15 @@
 """Timing stages, and running a contender in a process of its own."""
 
+import contextlib
 import json
 import os
 import platform
-import resource
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import psutil
 
 
 class Stopwatch:
@@ -26,24 +28,23 @@ class Stopwatch:
 
 
 def run_apart(*arguments):
-    """Run Python with these arguments. Returns its output, its seconds and its peak memory in GB."""
-    began = time.perf_counter()
-    with subprocess.Popen(
+    """Run Python with these arguments. Returns its output, its seconds and its peak memory in GB.
+
+    The peak is the greatest sum over the process and its children, looked at every 50 ms.
+    """
+    began, peak = time.perf_counter(), 0
+    with psutil.Popen(
         [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True
     ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
+        while True:
+            with contextlib.suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in [child, *child.children()]))
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                output = child.communicate(timeout=0.05)[0]
+                break
+    if child.returncode:
         raise SystemExit(f"{arguments} failed")
-    return output, time.perf_counter() - began, _gigabytes(usage)
-
-
-def peak_gb():
-    return _gigabytes(resource.getrusage(resource.RUSAGE_SELF))
-
-
-def _gigabytes(usage):
-    return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return output, time.perf_counter() - began, peak / 1e9
 
 
 def timed(function, *arguments, **options):

@@ -16,6 +16,7 @@ from .ecology.forays import add_phases as add_phases
 from .ecology.forays import find_forays as find_forays
 from .ecology.forays import find_phases as find_phases
 from .ecology.home import find_homes as find_homes
+from .ecology.ranges import core_ranges as core_ranges
 from .ecology.ranges import find_ranges as find_ranges
 from .ecology.roosts import find_roosts as find_roosts
 from .ecology.roosts import roost_times as roost_times
@@ -51,4 +52,3 @@ from .track.flight import find_flights as find_flights
 from .track.flight import gate_flight as gate_flight
 from .track.join import join_behaviour as join_behaviour
 from .track.steps import add_steps as add_steps
-from .ecology.ranges import core_ranges as core_ranges

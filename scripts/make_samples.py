@@ -1,6 +1,7 @@
 """Write the simulated sample of every input file into data/: python scripts/make_samples.py"""
 
 import gzip
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ def vultures():
     simulated = mb.simulate_study(
         3, 40, seed=7, forays=1, burst_interval_s=600, burst_samples=27, labels=450
     )
+    shutil.rmtree(DATA / "vultures", ignore_errors=True)
     paths = simulated.write(DATA / "vultures")
     for name in ("gps", "acc"):
         paths[name].with_suffix(".csv.gz").write_bytes(

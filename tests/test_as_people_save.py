@@ -71,7 +71,7 @@ def clean_texts():
     kinds = ["stand", "eat"] * 4
     tables = {
         "gps": gps,
-        "acc": samples(gps["time"], kinds, "Zoë").round({axis: 3 for axis in "xyz"}),
+        "acc": samples(gps["time"], kinds, "Zoë").round(dict.fromkeys("xyz", 3)),
         "labels": gps[["animal", "time"]].assign(behaviour=kinds),
         "reference": pd.DataFrame(
             {"animal-id": ["Zoë"], "deploy-on-date": gps["time"][1:2].array, "animal-mass": 8.5}

@@ -5,7 +5,7 @@ import geopandas
 import numpy as np
 import pandas as pd
 import pytest
-from tracks import FORMATS, G, VULTURES, analysed, assert_same_tables, samples, track
+from tracks import FORMATS, VULTURES, G, analysed, assert_same_tables, samples, track
 
 import movebehav as mb
 

@@ -57,7 +57,10 @@ def test_the_gulls_day_from_the_command(real_data, tmp_path):
         0, ["distance_m", "max_displacement_m", "straightness"]
     ].tolist() == pytest.approx([268_160, 73_370, 0.635], rel=1e-3)
     assert (len(results.bursts), results.classifier_scores["n"].sum()) == (934, 509)
-    assert results.fixes["behaviour"][results.fixes["time"].isin(results.bursts["time"])].count() == 934
+    assert (
+        results.fixes["behaviour"][results.fixes["time"].isin(results.bursts["time"])].count()
+        == 934
+    )
 
 
 def test_the_griffon_makes_three_flights_and_seldom_flaps(real):

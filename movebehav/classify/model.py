@@ -20,7 +20,7 @@ from movebehav.files import PathLike
 from movebehav.workers import start_workers
 
 METHOD_NAMES = {
-    "default": "extra trees with a logistic model",
+    "default": "a model of extra trees with logistic regression",
     "lda": "linear discriminant analysis",
     "svm": "a support vector machine",
     "cart": "a pruned classification tree",
@@ -198,7 +198,7 @@ class BehaviourModel:
 
     def describe(self) -> str:
         sentence = (
-            f"The model is {METHOD_NAMES.get(self.method, self.method)}, trained on {len(self.examples.labels):,} "
+            f"Behaviours are from {METHOD_NAMES.get(self.method, self.method)}, trained on {len(self.examples.labels):,} "
             f"labelled bursts of {len(self.classes)} behaviours at {self.rate_hz:g} Hz."
         )
         return f"{sentence} {self.scores.sentence() if self.scores else 'It was not validated.'}"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from movebehav.errors import InputError
 from movebehav.geodesy import distance_m, from_xyz, to_xyz
-from movebehav.settings import Settings
+from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import animal_rows
 
 _LEAST_SPREAD_M, _MOST_SPREAD_M = 5_000.0, 50_000.0
@@ -35,7 +35,7 @@ class Home:
 
 
 def find_homes(
-    roosts: pd.DataFrame, days: pd.DataFrame, settings: Settings, core: Any = None
+    roosts: pd.DataFrame, days: pd.DataFrame, settings: Settings = DEFAULTS, core: Any = None
 ) -> dict[str, Home]:
     """The home of each animal. `roosts` and `days` have the same rows."""
     xyz, rows_of = to_xyz(roosts["lon"], roosts["lat"]), animal_rows(roosts)
@@ -108,7 +108,9 @@ def _busiest_area(xyz: np.ndarray, spread: float, starts: np.ndarray) -> np.ndar
     visits = region[:, 0] + (region[:, 1:] & ~region[:, :-1]).sum(axis=1)
     others = within(starts, _SAME_COLONY_M).sum(axis=1) - within(xyz[:1], _SAME_COLONY_M)[:, 0]
     score = near.sum(axis=1) * np.sqrt(visits) * (1 + 3 * near[:, 0]) * (1 + others)
-    return near[np.argmax(score)]
+    # An area that is first reached late and never left and regained is where a migration ends.
+    reached_late = (region.argmax(axis=1) > 0.4 * len(xyz)) & (visits == 1) & (others == 0)
+    return near[np.argmax(score * np.where(reached_late, 0.05, 1))]
 
 
 def _own_cores(core: Any, animals: list[str]) -> dict[str, Any]:

@@ -61,7 +61,9 @@ def _commuting(
     typical = pace[by_pace][np.searchsorted(np.cumsum(length[by_pace]), length.sum() / 2)]
     needed = settings.commuting_m_per_day
     if needed is None:
-        own_scale = min(_MOST_HEADWAY_ASKED_M, max(home.reach_m, home.radius_m) / 2)
+        own_scale = min(
+            _MOST_HEADWAY_ASKED_M, max(home.reach_m, home.radius_m) / (1 if settings.flying else 2)
+        )
         needed = max(own_scale, _SHARE_OF_A_TRAVEL_DAY * typical)
         # It must also stand clear of how far the roost shifts on the foray's other days.
         if (staying := ~_sustained(xyz, elapsed, needed, at_home)).sum() >= _WINDOW_DAYS:

@@ -45,9 +45,10 @@ def _travel(record: Record, days: pd.DataFrame) -> str:
     if days.empty:
         return "No day is covered well enough for daily figures."
     typical = "The day's" if len(days) == 1 else "A median day's"
+    whole, standard = days["distance_m"].median(), days["standard_distance_m"].median()
+    thinned = f" ({km(standard)} at {record.settings.standard_interval_s / 60:g}-minute steps)"
     sentence = (
-        f"{typical} path was {km(days['standard_distance_m'].median())} long, measured at "
-        f"{record.settings.standard_interval_s / 60:g}-minute steps or coarser, and reached "
+        f"{typical} path was {km(whole)} long{thinned * bool(whole > 1.05 * standard)} and reached "
         f"{km(days['max_displacement_m'].median())} from its start."
     )
     flights = record.tables["flights"]
@@ -82,7 +83,7 @@ def _routine(days: pd.DataFrame) -> Iterator[str]:
 
 def _behaviour(record: Record) -> str:
     if record.info.route == "model":
-        return f"Behaviours are from a trained model. {record.info.model}"
+        return record.info.model or ""
     if record.info.route == "wingbeats":
         return "No model was used: behaviours are from the wingbeat rule in flight, and from ODBA on the ground."
     return "These results are from GPS alone, so there are no behaviours, flight modes or eating events."

@@ -48,14 +48,13 @@ def map_data(record: Record) -> dict[str, Any]:
 
     lon, lat, seconds = near(fixes["lon"]), fixes["lat"].to_numpy(), to_seconds(fixes["time"])
     first = np.cumsum(days["n_fixes"].to_numpy(int)) - days["n_fixes"].to_numpy(int)
-    broken = (
-        run_starts(fixes["animal"])
-        | fixes["after_gap"].to_numpy(bool)
-        | (np.abs(np.diff(lon, prepend=0)) > 180)
-    )
+    apart = run_starts(fixes["animal"]) | (np.abs(np.diff(lon, prepend=0)) > 180)
+    broken = np.where(
+        apart, 2, fixes["after_gap"].to_numpy(int)
+    )  # 1 is a gap, and 2 no step at all.
     rows: Any = slice(None)
     if len(fixes) > settings.map_fixes:
-        fixed = broken.copy()
+        fixed = broken > 0
         fixed[first] = True
         rows = thin(
             lon * np.cos(np.radians(np.median(lat))),

@@ -33,7 +33,7 @@ _IDEAS = {
     "Fix": "One position from the tag",
     "Foraging": "The other days of a foray, spent in one area",
     "Foray": "A journey with nights well beyond the animal's routine reach",
-    "Gap": "A step so long that nothing is assumed about it; the map draws no line across it",
+    "Gap": "A step so long that nothing is assumed about it; it is dashed on the map",
     "Range": "On the map, the areas that hold 50% and 95% of an animal's use, by kernel density",
     "Roost": "Where a day ends",
     "Site": "A place where roosts, or eating events, gather; larger rings have more visits",

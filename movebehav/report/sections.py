@@ -182,7 +182,7 @@ def _comparisons(record: Record) -> Section:
     table = {
         "Phase": made["phase"],
         "Measure": [f"{name}, {unit}" for name, unit, _ in map(measure_of, made["measure"])],
-        "Control": made["control"].map(CONTROLS),
+        "Control": made["control"].str.replace("_", " "),
         "Pairs": made["n"],
         "Phase mean": made["mean"].mul(factor).map(figure),
         "Control mean": made["control_mean"].mul(factor).map(figure),

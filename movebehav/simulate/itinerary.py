@@ -14,7 +14,7 @@ from movebehav.timeline import DAY_S
 HOUR_S = 3600.0
 TAG_ON_S, TAG_OFF_S = 6.5 * HOUR_S, 19.5 * HOUR_S
 _HEADWAY_KM_S = 0.0095
-_MEALS_A_DAY = 0.6
+_MEALS_A_DAY = 0.68
 # Against a day at home, a day's commuting as the paper found it.
 _FARTHER, _FEWER_MEALS, _MORE_FLAPPING = 4.0, 0.38, 1.6
 
@@ -53,7 +53,7 @@ class World:
 
 def plan_foray(rng: np.random.Generator, world: World, plans: list[Plan], loop: bool) -> None:
     """Write a foray into the plans, with room for its control afterwards where the study has it."""
-    out, back = (int(n) for n in rng.integers(4, 8, 2))
+    out, back = (int(n) for n in rng.integers(6, 10, 2))
     stay = 0 if loop else int(rng.integers(7, 15))
     spare = len(plans) - out - stay - back
     first = int(rng.integers(3, max(spare - 22, 4)))

@@ -6,7 +6,15 @@ import pandas as pd
 from movebehav.geodesy import distance_m
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, animal_rows, expand, run_bounds, run_index, run_starts, to_seconds
+from movebehav.timeline import (
+    DAY_S,
+    animal_rows,
+    expand,
+    run_bounds,
+    run_index,
+    run_starts,
+    to_seconds,
+)
 from movebehav.track.calendar import local_dates
 
 SPEED_BASELINE_S = 10.0

@@ -10,16 +10,17 @@ function* paintStudy(context, view, study, state) {
   for (const kind of placeKinds(study)) yield* paintPlaces(context, view, kind, state);
 }
 
-/** Calls `add(i, fromX, fromY, x, y)` for each step that shows and is over a pixel long. */
-function* eachStep({ fixes }, { width, height, scale, left, top }, runs, add) {
+/** Calls `add(i, fromX, fromY, x, y)` for each step that shows, and `addGap` for each gap. */
+function* eachStep({ fixes }, { width, height, scale, left, top }, runs, add, addGap) {
   for (const [first, stop] of runs) {
     for (let i = first, fromX, fromY; i < stop; i++) {
       const x = fixes.x[i] * scale - left;
       const y = fixes.y[i] * scale - top;
-      if (i > first && !fixes.broken[i]) {
+      if (i > first && fixes.broken[i] < 2) {
         if (Math.abs(x - fromX) + Math.abs(y - fromY) < 1.5) continue;
         const aside = Math.max(x, fromX) < 0 || Math.min(x, fromX) > width;
-        if (!aside && Math.max(y, fromY) >= 0 && Math.min(y, fromY) <= height) add(i, fromX, fromY, x, y);
+        const shows = !aside && Math.max(y, fromY) >= 0 && Math.min(y, fromY) <= height;
+        if (shows) (fixes.broken[i] ? addGap : add)?.(i, fromX, fromY, x, y);
       }
       fromX = x;
       fromY = y;
@@ -33,10 +34,19 @@ function* paintTracks(context, view, study, state) {
   const codes = fixes[state.colourBy];
   const colours = [study.colours.none, ...study.legends[state.colourBy].map((entry) => entry.colour)];
   let steps = 0;
-  yield* eachStep(study, view, state.runs, () => steps++);
+  Object.assign(context, { lineWidth: 1, globalAlpha: 0.6 }).setLineDash([2, 4]);
+  yield* eachStep(study, view, state.runs, () => steps++, (i, fromX, fromY, x, y) => {
+    if (Math.hypot(x - fromX, y - fromY) > 20000) return; // Its dashes would take too long.
+    context.strokeStyle = colours[state.colourBy === "animal" ? codes[i] + 1 : 0];
+    context.beginPath();
+    context.moveTo(fromX, fromY);
+    context.lineTo(x, y);
+    context.stroke();
+  });
+  context.setLineDash([]);
   const sparse = steps < FEW_FIXES;
-  context.lineWidth = sparse ? 1.6 : steps < 8 * FEW_FIXES ? 1 : 0.5;
-  context.globalAlpha = sparse ? 0.75 : 0.55;
+  context.lineWidth = sparse ? 1.6 : 1;
+  context.globalAlpha = sparse ? 0.8 : steps < 10 * FEW_FIXES ? 0.75 : 0.35;
   const pending = colours.map(() => ({ path: new Path2D(), count: 0 }));
   const stroke = (code) => {
     context.strokeStyle = colours[code];
@@ -55,7 +65,7 @@ function* paintTracks(context, view, study, state) {
 
   // In a crowd, fixes in flight are left to the lines, so that those on the ground can be seen.
   const { width, height, scale, left, top } = view;
-  const [radius, last] = [sparse ? 2.3 : 1.1, new Int16Array(width * height).fill(-1)];
+  const [radius, last] = [steps < 1500 ? 2.3 : 1.3, new Int16Array(width * height).fill(-1)];
   context.globalAlpha = 0.9;
   for (const [first, stop] of state.runs) {
     for (let i = first; i < stop; i++) {
