@@ -77,11 +77,14 @@ def main():
     ):
         fewer = 1 - (100 - table.loc["default"]) / (100 - table.loc[other])
         print(
-            f"Fewer errors than {other}: {fewer.map('{:.1%}'.format).to_dict()}, mean {fewer.mean():.1%}"
+            f"Fewer errors than {other}: {fewer.map('{:.1%}'.format).to_dict()}, mean "
+            f"{fewer.mean():.1%}"
         )
     gull = mb.label_bursts(mb.read(data / "gull-day"), data / "gull-day" / "labels.csv")
     print(
-        f"Flapping rule, balanced accuracy: storks {flapping(sets['storks'], 'A_FLIGHT', 'P_FLIGHT'):.3f}, gull {flapping(gull, 'flap', 'soar'):.3f}"
+        "Flapping rule, balanced accuracy: storks "
+        f"{flapping(sets['storks'], 'A_FLIGHT', 'P_FLIGHT'):.3f}, gull "
+        f"{flapping(gull, 'flap', 'soar'):.3f}"
     )
 
 

@@ -73,11 +73,13 @@ def main():
     for name in scores[0]:
         values = np.array([score[name] for score in scores])
         print(
-            f"{name}: precision and recall {values.mean(axis=0).round(3)}, at worst {values.min(axis=0).round(3)}"
+            f"{name}: precision and recall {values.mean(axis=0).round(3)}, at worst "
+            f"{values.min(axis=0).round(3)}"
         )
     errors = np.concatenate(errors)
     print(
-        f"phases with both edges within a day: {(errors <= 1).sum()} of {len(errors)}; exact: {(errors == 0).sum()}"
+        f"phases with both edges within a day: {(errors <= 1).sum()} of {len(errors)}; exact: "
+        f"{(errors == 0).sum()}"
     )
     nulls = run(
         joblib.delayed(without_effects)(options.first_seed + k) for k in range(options.null_studies)

@@ -156,21 +156,25 @@ def main():
             }
         )
         print(
-            "movebehav's stages are through the Python API; its total is the command's, the median of three."
+            "movebehav's stages are through the Python API; its total is the command's, the "
+            "median of three."
         )
         if not options.whole:
             print(
-                f"MovingPandas ran on {PART} animals: its times are scaled by {fixes / share:.1f}, and its peak is the part's."
+                f"MovingPandas ran on {PART} animals: its times are scaled by "
+                f"{fixes / share:.1f}, and its peak is the part's."
             )
         our_command(data, model, work / "first")
         print(
-            f"A rerun with the per-burst work kept: {our_command(data, model, work / 'again')[0]:.1f} s"
+            "A rerun with the per-burst work kept: "
+            f"{our_command(data, model, work / 'again')[0]:.1f} s"
         )
         if options.scale:
             fixes = simulate(data, ANIMALS * options.scale, options.seed)
             longer, peak = our_command(data, model, work / "large", "--no-cache")
             print(
-                f"{fixes:,} fixes: {longer:.1f} s ({longer / seconds:.1f}x as long), peak {peak:.2f} GB"
+                f"{fixes:,} fixes: {longer:.1f} s ({longer / seconds:.1f}x as long), peak "
+                f"{peak:.2f} GB"
             )
 
 

@@ -2,7 +2,8 @@
 
     python benchmarks/wide.py [readers shapes learning report]
 
-Each reader stands beside `pandas.read_csv` with its times parsed, which does only a part of the job.
+Each reader stands beside `pandas.read_csv` with its times parsed, which does only a part of the
+job.
 """
 
 import shutil
@@ -110,7 +111,8 @@ def readers(work):
         study, ours = min((timed(mb.read, path) for _ in range(2)), key=lambda outcome: outcome[1])
         rows, theirs = study.files["rows"].sum(), timed(peer, path)[1]
         print(
-            f"{name:24}{rows:>10,} rows {ours:6.2f} s {rows / ours / 1e6:5.2f} M rows/s  {theirs / ours:5.1f}x pandas"
+            f"{name:24}{rows:>10,} rows {ours:6.2f} s {rows / ours / 1e6:5.2f} M rows/s  "
+            f"{theirs / ours:5.1f}x pandas"
         )
 
 
@@ -194,14 +196,16 @@ def learning(work):
         "wingbeats": mb.wingbeats,
     }.items():
         print(
-            f"{name}: {min(timed(job, bursts)[1] for _ in range(2)) / len(bursts) * 1e6:.1f} µs a burst"
+            f"{name}: {min(timed(job, bursts)[1] for _ in range(2)) / len(bursts) * 1e6:.1f} µs a "
+            "burst"
         )
     for method in ("default", "lda", "svm", "cart", "rf", "ann", "ann_raw", "knn"):
         (model, small), (_, large) = (
             timed(mb.train, bursts[::step], method, validate=False) for step in (40, 4)
         )
         print(
-            f"{method:8} train on 500: {small:4.1f} s, on 5,000: {large:4.1f} s; predict {timed(model.predict, bursts)[1] / len(bursts) * 1e6:.0f} µs a burst"
+            f"{method:8} train on 500: {small:4.1f} s, on 5,000: {large:4.1f} s; predict "
+            f"{timed(model.predict, bursts)[1] / len(bursts) * 1e6:.0f} µs a burst"
         )
 
 
@@ -236,7 +240,8 @@ def report(work):
         page.wait_for_selector(".mb-app[data-ready] canvas.mb-tracks[data-drawn=true]")
         page.screenshot()
         print(
-            f"Their report: {(work / 'report.html').stat().st_size / 1e6:.1f} MB, drawn in {time.perf_counter() - began:.1f} s"
+            f"Their report: {(work / 'report.html').stat().st_size / 1e6:.1f} MB, drawn in "
+            f"{time.perf_counter() - began:.1f} s"
         )
 
 

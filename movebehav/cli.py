@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from movebehav import cli_options as options
 from movebehav._version import __version__
 from movebehav.errors import MovebehavError
 from movebehav.progress import printable, stages
@@ -18,65 +19,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Files, folders or globs, in any mix.")
-]
-Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
-Seed = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random draw.")
-]
-Labels = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Observed behaviours to train on.")
-]
-Reference = Annotated[str | None, typer.Option(metavar="FILE", help="Movebank reference data.")]
-Calibration = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Each tag's offsets and scales, or 'estimate'.")
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(metavar="ROLE=NAME", help="Which column is what, as in animal=Bird."),
-]
-Units = Annotated[
-    list[str] | None,
-    typer.Option(metavar="WHAT=UNIT", help="As in speed=km/h, height=ft or acc=g."),
-]
-Animal = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The animal of files that name none.")
-]
-Crs = Annotated[
-    str | None, typer.Option(metavar="EPSG:N", help="The system of projected coordinates.")
-]
-SourceZone = Annotated[
-    str | None, typer.Option(metavar="ZONE", help="The zone of the files' times, if not UTC.")
-]
-DateOrder = Annotated[
-    str | None, typer.Option(metavar="dmy|mdy|ymd|ydm", help="Where the dates cannot tell.")
-]
-Rate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="The sampling rate, where the files cannot tell.")
-]
-Axes = Annotated[str | None, typer.Option(metavar="y,-x,z", help="The tag's axes as x, y and z.")]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")
-]
-LabelOffset = Annotated[
-    float | None, typer.Option(metavar="S", help="Seconds to add to the labels' times.")
-]
-LabelZone = Annotated[
-    str | None, typer.Option(metavar="ZONE", help="The labels' zone, if not the files'.")
-]
-VideoStarts = Annotated[
-    list[str] | None, typer.Option(metavar="ID=TIME", help="When a BORIS video began, in UTC.")
-]
-Window = Annotated[
-    float | None,
-    typer.Option(metavar="S", min=0.1, help="The length of a stream's training windows."),
-]
-SettingsFile = Annotated[
-    str | None, typer.Option(metavar="FILE.toml", help="Thresholds, or an earlier run to repeat.")
-]
 
 
 def _say(*lines: object) -> None:
@@ -115,7 +57,7 @@ def _conclude(results: Any, out: Path) -> None:
 
 
 @app.command()
-def demo(out: Folder = Path("movebehav-demo")) -> None:
+def demo(out: options.Folder = Path("movebehav-demo")) -> None:
     """Run the main job on a simulated study of vultures."""
     with stages() as progress:
         from movebehav import jobs
@@ -135,26 +77,35 @@ def demo(out: Folder = Path("movebehav-demo")) -> None:
 @app.command()
 def run(
     context: typer.Context,
-    out: Folder,
-    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="GPS and ACC files, folders or globs.")] = None,
-    labels: Labels = None,
-    model: Annotated[str | None, typer.Option(metavar="FILE", help="A model that 'train' saved.")] = None,
-    reference: Reference = None,
-    calibration: Calibration = None,
-    dem: Annotated[str | None, typer.Option(metavar="FILE", help="A raster of the ground's height.")] = None,
-    settings: SettingsFile = None,
-    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Civil days in this zone, for solar ones.")] = None,
-    core: Annotated[str | None, typer.Option(metavar="FILE", help="Your own core range, as polygons.")] = None,
-    phases: Annotated[str | None, typer.Option(metavar="FILE", help="Your own phases: animal, phase, start, end.")] = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Local threads; unset, one a core.")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to work on.")] = None,
+    out: options.Folder,
+    files: options.RunFiles = None,
+    labels: options.Labels = None,
+    model: options.Model = None,
+    reference: options.Reference = None,
+    calibration: options.Calibration = None,
+    dem: options.Dem = None,
+    settings: options.SettingsFile = None,
+    timezone: options.Zone = None,
+    core: options.Core = None,
+    phases: options.Phases = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     cache: Annotated[bool, typer.Option(help="Keep and reuse the per-burst work.")] = True,
-    keep: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A further column to carry on the fixes.")] = None,
-    column: Columns = None, unit: Units = None, animal: Animal = None, crs: Crs = None,
-    source_timezone: SourceZone = None, date_order: DateOrder = None, acc_rate_hz: Rate = None,
-    axes: Axes = None, encoding: Encoding = None, label_offset_s: LabelOffset = None,
-    label_timezone: LabelZone = None, video_start: VideoStarts = None, window_s: Window = None,
-) -> None:  # fmt: skip
+    keep: options.Keep = None,
+    column: options.Columns = None,
+    unit: options.Units = None,
+    animal: options.Animal = None,
+    crs: options.Crs = None,
+    source_timezone: options.SourceZone = None,
+    date_order: options.DateOrder = None,
+    acc_rate_hz: options.Rate = None,
+    axes: options.Axes = None,
+    encoding: options.Encoding = None,
+    label_offset_s: options.LabelOffset = None,
+    label_timezone: options.LabelZone = None,
+    video_start: options.VideoStarts = None,
+    window_s: options.Window = None,
+) -> None:
     """Analyse your files: a report, a GeoPackage and tables."""
     with stages() as progress:
         from movebehav import jobs
@@ -176,12 +127,21 @@ def run(
 
 @app.command()
 def inspect(
-    context: typer.Context, files: Files, reference: Reference = None,
-    calibration: Calibration = None, settings: SettingsFile = None, column: Columns = None,
-    unit: Units = None, animal: Animal = None, crs: Crs = None, source_timezone: SourceZone = None,
-    date_order: DateOrder = None, acc_rate_hz: Rate = None, axes: Axes = None,
-    encoding: Encoding = None,
-) -> None:  # fmt: skip
+    context: typer.Context,
+    files: options.Files,
+    reference: options.Reference = None,
+    calibration: options.Calibration = None,
+    settings: options.SettingsFile = None,
+    column: options.Columns = None,
+    unit: options.Units = None,
+    animal: options.Animal = None,
+    crs: options.Crs = None,
+    source_timezone: options.SourceZone = None,
+    date_order: options.DateOrder = None,
+    acc_rate_hz: options.Rate = None,
+    axes: options.Axes = None,
+    encoding: options.Encoding = None,
+) -> None:
     """Say what is recognised in your files, and what would be set aside."""
     from movebehav import inspection, jobs
 
@@ -192,21 +152,30 @@ def inspect(
 @app.command()
 def train(
     context: typer.Context,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="ACC files, or tables of labelled bursts.")],
+    files: options.TrainingFiles,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    labels: Labels = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="default, lda, svm, cart, rf, ann, ann_raw or knn.")] = "default",
-    compare: Annotated[bool, typer.Option("--compare", help="Also write both papers' tables and figures.")] = False,
-    seed: Seed = 0,
-    k: Annotated[int | None, typer.Option("--k", metavar="N", help="For knn, the number of neighbours.")] = None,
-    min_majority: Annotated[float | None, typer.Option(metavar="SHARE", help="For knn, the share to surpass.")] = None,
-    layout: Annotated[str | None, typer.Option(metavar="NAME", help="A table's: interleaved, blocked or samples.")] = None,
-    reference: Reference = None, calibration: Calibration = None, column: Columns = None,
-    unit: Units = None, animal: Animal = None, source_timezone: SourceZone = None,
-    date_order: DateOrder = None, acc_rate_hz: Rate = None, axes: Axes = None,
-    encoding: Encoding = None, label_offset_s: LabelOffset = None, label_timezone: LabelZone = None,
-    video_start: VideoStarts = None, window_s: Window = None,
-) -> None:  # fmt: skip
+    labels: options.Labels = None,
+    method: options.Method = "default",
+    compare: options.Compare = False,
+    seed: options.Seed = 0,
+    k: options.Neighbours = None,
+    min_majority: options.Majority = None,
+    layout: options.Layout = None,
+    reference: options.Reference = None,
+    calibration: options.Calibration = None,
+    column: options.Columns = None,
+    unit: options.Units = None,
+    animal: options.Animal = None,
+    source_timezone: options.SourceZone = None,
+    date_order: options.DateOrder = None,
+    acc_rate_hz: options.Rate = None,
+    axes: options.Axes = None,
+    encoding: options.Encoding = None,
+    label_offset_s: options.LabelOffset = None,
+    label_timezone: options.LabelZone = None,
+    video_start: options.VideoStarts = None,
+    window_s: options.Window = None,
+) -> None:
     """Train a model of behaviour, score it and save it."""
     with stages() as progress:
         from movebehav import jobs
@@ -220,10 +189,12 @@ def train(
     if model.scores is not None:
         _say("", model.scores.table_text(), *model.scores.doubts_text())
     if compare:
+        from movebehav.comparison_files import write_comparison
+
         folder = out.with_name(f"{out.stem}-comparison")
         _say(
             "",
-            jobs.write_comparison(bursts, model, seed, folder),
+            write_comparison(bursts, model, seed, folder),
             "",
             f"Tables and figures: {folder}",
         )
@@ -235,7 +206,7 @@ def download(
     study_id: Annotated[
         int, typer.Argument(metavar="STUDY_ID", help="The Movebank ID on the study's page.")
     ],
-    out: Folder,
+    out: options.Folder,
     animal: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this animal; repeat for more.")
     ] = None,
@@ -269,10 +240,10 @@ def download(
 
 @app.command()
 def simulate(
-    out: Folder,
+    out: options.Folder,
     animals: Annotated[int, typer.Option(metavar="N", help="How many vultures.")] = 10,
     days: Annotated[int, typer.Option(metavar="N", help="For how long.")] = 75,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
 ) -> None:
     """Write a simulated study of vultures as Movebank-style files."""
     from movebehav.simulate.study import simulate_study

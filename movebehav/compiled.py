@@ -15,6 +15,5 @@ def kernel(function: Function) -> Function:
         nogil=True,
         error_model="numpy",
         fastmath={"reassoc", "contract", "nsz"},
-        no_cfunc_wrapper=True,
     )
     return cast(Function, compile_it(function))

@@ -8,7 +8,7 @@ from pyproj import Geod
 WGS84 = Geod(ellps="WGS84")
 
 
-def _floats(*values: ArrayLike) -> list[np.ndarray]:
+def _floats(*values: ArrayLike) -> tuple[np.ndarray, ...]:
     return np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in values))
 
 
@@ -19,7 +19,8 @@ def distance_m(lon1: ArrayLike, lat1: ArrayLike, lon2: ArrayLike, lat2: ArrayLik
     array([22264.])
     """
     points = _floats(lon1, lat1, lon2, lat2)
-    lengths = WGS84.inv(*(np.ravel(p) for p in points))[2]
+    x1, y1, x2, y2 = map(np.ravel, points)
+    lengths = WGS84.inv(x1, y1, x2, y2)[2]
     return np.asarray(lengths).reshape(points[0].shape)
 
 
@@ -41,7 +42,7 @@ def to_xyz(lon: ArrayLike, lat: ArrayLike) -> np.ndarray:
 def farthest_rows(
     table: pd.DataFrame, bounds: np.ndarray, lon: np.ndarray, lat: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In each run of a table's points, the farthest from that run's `lon` and `lat`, and how far."""
+    """In each run of a table's points, the farthest from its `lon` and `lat`, and how far."""
     run = np.repeat(np.arange(len(lon)), np.diff(bounds))
     apart = to_xyz(table["lon"], table["lat"]) - to_xyz(lon, lat).take(run, axis=0)
     rows = pd.Series(np.einsum("ij,ij->i", apart, apart)).groupby(run).idxmax().to_numpy(int)

@@ -22,7 +22,7 @@ def shapes(record: Record, name: str) -> np.ndarray:
 
 
 def fix_rows(record: Record, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The fixes `first:stop` of each day, flight, foray or phase. A flight is from ground to ground."""
+    """The fixes `first:stop` of each day, flight, foray or phase. Flights reach the ground."""
     fixes, table = record.tables["fixes"], record.tables[name]
     if name == "days":
         stop = np.cumsum(table["n_fixes"].to_numpy(int))

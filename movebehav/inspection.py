@@ -13,7 +13,7 @@ from movebehav.track.steps import add_steps
 
 
 def inspect(study: Study, settings: Settings = DEFAULTS) -> str:
-    """The formats, units, animals, dates, rates and gaps of a study, and what is set aside and why."""
+    """A study's formats, units, animals, dates, rates and gaps, and what is set aside and why."""
     fixes, spoilt = clean(study.fixes, settings)
     rejected = pd.concat([study.rejected, spoilt])
     bursts = study.acc.describe(study.acc.runs) if study.acc else pd.DataFrame(columns=["animal"])
@@ -74,6 +74,12 @@ def _acceleration(bursts: pd.DataFrame) -> Iterator[str]:
 
 
 def _set_aside(kept: int, rejected: pd.DataFrame) -> Iterator[str]:
-    yield f"Of {plural(kept + len(rejected), 'GPS row')}, {kept:,} would be kept and {len(rejected):,} set aside."
+    yield (
+        f"Of {plural(kept + len(rejected), 'GPS row')}, {kept:,} would be kept and "
+        f"{len(rejected):,} set aside."
+    )
     for reason, rows in rejected.groupby("reason"):
-        yield f"  {reason}: {len(rows):,}, such as line {rows['line'].iloc[0]} of {rows['file'].iloc[0]}"
+        yield (
+            f"  {reason}: {len(rows):,}, such as line {rows['line'].iloc[0]} of "
+            f"{rows['file'].iloc[0]}"
+        )

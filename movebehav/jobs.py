@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from movebehav.acc.bursts import Bursts
-from movebehav.classify.model import BehaviourModel
 from movebehav.classify.model_file import load_model
 from movebehav.classify.training import train
 from movebehav.errors import InputError, SettingsError
 from movebehav.export.geopackage import check_replaceable
 from movebehav.export.settings_file import read_settings_file
-from movebehav.files import replacing
 from movebehav.pipeline import analyse
 from movebehav.readers.acceleration import WINDOW_S
 from movebehav.readers.labelling import label_bursts
@@ -114,8 +112,8 @@ class Inputs:
             return self.labelled(self.read())
         if self.acc_rate_hz is None:
             raise InputError(
-                f"{self.files[0]}: for tracking files, give their labels with --labels. For a table of "
-                "labelled bursts, give its sampling rate with --acc-rate-hz."
+                f"{self.files[0]}: for tracking files, give their labels with --labels. For a "
+                "table of labelled bursts, give its sampling rate with --acc-rate-hz."
             )
         unit = _pairs(self.unit, "--unit").get("acc")
         return Bursts.concat(
@@ -150,7 +148,8 @@ def with_settings_file(
 ) -> tuple[Inputs, Settings]:
     """The settings, and the inputs completed from the file's, unless these are other files.
 
-    One study's labels and reference data must not slip into another's run along with its thresholds.
+    One study's labels and reference data must not slip into another's run along with its
+    thresholds.
     """
     settings, recorded = read_settings_file(path) if path else (Settings(), {})
     try:
@@ -218,58 +217,3 @@ def run(
     progress("Writing the GeoPackage and the report")
     results.save(out, inputs.with_paths(lambda path: _seen_from(out, path)).given())
     return results
-
-
-def write_comparison(bursts: Bursts, model: BehaviourModel, seed: int, folder: Path) -> str:
-    """Both papers' tables and figures, as files in a folder. Returns the main tables as text."""
-    from matplotlib.figure import Figure
-
-    from movebehav import plot
-    from movebehav.classify.comparison import compare_methods
-    from movebehav.classify.knn import knn_samples, knn_thresholds
-    from movebehav.export.csv_tables import write_csv
-
-    comparison, thresholds = (
-        compare_methods(bursts, seed=seed),
-        knn_thresholds(knn_samples(bursts, seed=seed)),
-    )
-    tables = {
-        "accuracy": comparison.accuracy,
-        "splits": comparison.splits,
-        "tukey": comparison.tukey,
-        "importance": comparison.importance.rename_axis("statistic").reset_index(),
-        "knn_thresholds": thresholds.table,
-        "knn_spearman": thresholds.spearman,
-        **{
-            f"confusion_{method}": counts.reset_index()
-            for method, counts in comparison.confusion.items()
-        },
-        **({"doubtful_labels": model.scores.doubtful} if model.scores else {}),
-    }
-    for name, table in tables.items():
-        with replacing(folder / f"{name}.csv") as scratch:
-            write_csv(table, scratch)
-    with replacing(folder / "cart_rules.txt") as scratch:
-        scratch.write_text(comparison.cart.rules(), encoding="utf-8")
-    tree = comparison.cart.tree().tree_
-    figures: dict[str, tuple[Callable[..., Any], Any, tuple[float, float]]] = {
-        "accuracy": (plot.method_accuracy, comparison, (6.4, 4)),
-        "importance": (plot.importance, comparison.importance, (6.4, 7)),
-        "cart_tree": (
-            plot.cart_tree,
-            comparison.cart,
-            (2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves),
-        ),
-        "knn_scatter": (plot.knn_scatter, bursts, (6.4, 6)),
-        "knn_thresholds": (plot.knn_thresholds, thresholds, (6.4, 4)),
-        **{
-            f"mosaic_{method}": (plot.mosaic, counts, (6.4, 4.4))
-            for method, counts in comparison.confusion.items()
-        },
-    }
-    for name, (draw, subject, size) in figures.items():
-        figure = Figure(size, layout="constrained")
-        draw(subject, ax=figure.add_subplot(projection="3d" if name == "knn_scatter" else None))
-        with replacing(folder / f"{name}.png") as scratch:
-            figure.savefig(scratch, dpi=130)
-    return f"{comparison!r}\n\nKNN on single samples, by minimum majority:\n{thresholds!r}"

@@ -42,7 +42,8 @@ _ANIMALS = (BLUE, VERMILION, GREEN, PINK, ORANGE, INDIGO, SKY, WINE, OLIVE, TEAL
 
 def behaviour_colours(behaviours: Iterable[str], settings: Settings) -> dict[str, str]:
     """Behaviours in the legend's order: those with a role, whose colours are fixed, come first."""
-    names, colours = sorted(behaviours), {}
+    names = sorted(behaviours)
+    colours: dict[str, str] = {}
     for role, colour in _ROLES.items():
         colours |= dict.fromkeys([n for n in names if settings.role_of(n) == role][:1], colour)
     spare = cycle(

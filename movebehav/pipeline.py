@@ -167,6 +167,6 @@ def _check(study: Study, model: BehaviourModel | None, settings: Settings) -> No
             for reason, n in study.rejected["reason"].value_counts().items()
         )
         raise InputError(
-            f"{', '.join(study.files['file'])}: has acceleration but no usable fix.{aside} Give the GPS "
-            "files too; if x and y are projected coordinates, give --crs."
+            f"{', '.join(study.files['file'])}: has acceleration but no usable fix.{aside} Give "
+            "the GPS files too; if x and y are projected coordinates, give --crs."
         )

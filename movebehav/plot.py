@@ -1,4 +1,4 @@
-"""Every figure, on matplotlib axes: each function takes `ax=`, or makes a figure, and returns it."""
+"""Every figure, on matplotlib axes: each function takes `ax=` or makes one, and returns it."""
 
 from movebehav.report.figures.classifier import (
     cart_tree,

@@ -144,7 +144,7 @@ class Results:
             self._write_tables(Path(folder), files)
 
     def save(self, folder: PathLike, inputs: Mapping[str, Any] | None = None) -> None:
-        """Write `study.gpkg`, `report.html`, `tables/` and `settings.toml`, with any `inputs` in it.
+        """Write `study.gpkg`, `report.html`, `tables/` and `settings.toml`, with any `inputs`.
 
         No earlier file is replaced until all the new ones are whole.
         """
@@ -183,7 +183,8 @@ class Results:
         from html import escape
 
         points = "".join(f"<li>{escape(sentence)}</li>" for sentence in findings(self.record))
-        return f'<div class="tex2jax_ignore mathjax_ignore"><ul>{points}</ul><p><small>Rows in each table: {self._sizes()}.</small></p></div>'
+        sizes = f"<p><small>Rows in each table: {self._sizes()}.</small></p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore"><ul>{points}</ul>{sizes}</div>'
 
 
 def load_results(path: PathLike) -> Results:

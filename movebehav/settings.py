@@ -156,7 +156,10 @@ class Settings:
         if self.min_height_m >= self.max_height_m:
             yield "The setting min_height_m must be less than max_height_m."
         if self.tiles not in (None, *TILES) and not re.match(r"https?://.*\{z\}", self.tiles or ""):
-            yield f"The setting tiles must be {', '.join(TILES)} or a URL with {{z}}, {{x}} and {{y}}."
+            yield (
+                f"The setting tiles must be {', '.join(TILES)} or a URL with {{z}}, {{x}} and "
+                f"{{y}}."
+            )
         months = [month for period in self.periods.values() for month in period]
         if len(months) > len(set(months)):
             yield "In the setting periods, a month can belong to one period only."

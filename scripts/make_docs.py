@@ -46,7 +46,8 @@ def tables_page():
         )
         shape = f" Its geometry is {table.shape}." if table.shape else ""
         parts.append(
-            f"## {table.name}\n\nOne row per {table.row}.{shape}\n\n| Column | Type | Unit | Meaning |\n|---|---|---|---|\n{rows}"
+            f"## {table.name}\n\nOne row per {table.row}.{shape}\n\n| Column | Type | Unit | "
+            f"Meaning |\n|---|---|---|---|\n{rows}"
         )
     return "\n".join(parts)
 

@@ -13,7 +13,7 @@ def tracked(simulated):
 
 
 def matched(found, planted):
-    """Precision and recall of stays: a match is one animal, overlapping, within 400 m, once each."""
+    """Precision and recall of stays: a match is of one animal, overlapping and within 400 m."""
     found, planted = (table.reset_index(drop=True).reset_index() for table in (found, planted))
     pairs = pd.DataFrame(found).merge(planted, on="animal", suffixes=("", "_true"))
     pairs = pairs[(pairs["start"] <= pairs["end_true"]) & (pairs["end"] >= pairs["start_true"])]

@@ -1,4 +1,4 @@
-"""Files as people save or type them give what the clean file gives, or a message that says why not."""
+"""Files as people save or type them give the clean file's result, or a message why not."""
 
 import contextlib
 import gzip

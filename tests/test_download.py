@@ -17,13 +17,15 @@ LISTS = {
     "individual": 'id,local_identifier,sex\n11,"../Ada, 1",f\n12,007,m\n',
     "tag": "id,local_identifier\n21,5001\n22,5002\n",
     "sensor": "id,tag_id,sensor_type_id\n1,21,653\n2,21,2365683\n3,22,77740391\n",
-    "deployment": "id,individual_id,tag_id,deploy_on_timestamp,deploy_off_timestamp\n31,11,21,2021-06-15 06:05:00.000,\n32,12,22,2021-06-01 00:00:00.000,\n",
+    "deployment": "id,individual_id,tag_id,deploy_on_timestamp,deploy_off_timestamp\n"
+    "31,11,21,2021-06-15 06:05:00.000,\n32,12,22,2021-06-01 00:00:00.000,\n",
 }
 WEARERS = {"11": '"../Ada, 1",5001', "12": "007,5002"}
 EVENTS = {
     "653": ("location_long,location_lat", "10.1,45.1"),
     "2365683": (
-        "eobs_acceleration_axes,eobs_acceleration_sampling_frequency_per_axis,eobs_accelerations_raw",
+        "eobs_acceleration_axes,eobs_acceleration_sampling_frequency_per_axis,"
+        "eobs_accelerations_raw",
         "XYZ,10.54," + "2048 2048 2560 " * 9,
     ),
 }
@@ -62,7 +64,9 @@ class StandIn(BaseHTTPRequestHandler):
             if f"2021061506{m:02d}00000" <= query.get("timestamp_end", "9")
         ]
         rows = [
-            f"2021-06-15 06:{m:02d}:00.000,{query['sensor_type_id']},{WEARERS[query['individual_id']]},{values}\n"
+            "2021-06-15 "
+            f"06:{m:02d}:00.000,{query['sensor_type_id']},"
+            f"{WEARERS[query['individual_id']]},{values}\n"
             for m in wanted
         ]
         return (

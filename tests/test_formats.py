@@ -19,7 +19,10 @@ def eobs(tmp_path, cells, tag="5001", axes="XYZ", name="acc.csv"):
         f"2021-06-15 06:{minute:02d}:00.000,{tag},a,{axes},10.54,{cell}"
         for minute, cell in enumerate(cells)
     ]
-    header = "timestamp,tag-local-identifier,individual-local-identifier,eobs:acceleration-axes,eobs:acceleration-sampling-frequency-per-axis,eobs:accelerations-raw"
+    header = (
+        "timestamp,tag-local-identifier,individual-local-identifier,eobs:acceleration-axes,"
+        "eobs:acceleration-sampling-frequency-per-axis,eobs:accelerations-raw"
+    )
     (tmp_path / name).write_text("\n".join([header, *rows, ""]))
     return tmp_path / name
 
@@ -79,7 +82,10 @@ def test_axytrek_with_repeated_values_and_a_clock_that_steps_back():
 
 @pytest.mark.parametrize("mark", ["-", "_", "."])
 def test_web_api_and_r_spellings(tmp_path, mark):
-    header = "timestamp,location-long,location-lat,ground-speed,height-above-msl,visible,eobs-status,individual-local-identifier"
+    header = (
+        "timestamp,location-long,location-lat,ground-speed,height-above-msl,visible,"
+        "eobs-status,individual-local-identifier"
+    )
     rows = [
         "06:00:00.000,10,45,1.5,200,true,A",
         "06:10:00,10,45,1,200,false,A",

@@ -98,7 +98,7 @@ def test_the_albatrosses_four_long_trips_go_out_and_come_back(real):
     trips = results.forays.query("max_distance_m > 500_000")
     assert trips["animal"].tolist() == ["2131-2131"] + ["4261-2228"] * 3
     for foray in trips["foray_id"]:
-        assert results.phases.query("foray_id == @foray and phase == 'commuting'")["leg"].iloc[
+        assert results.phases.query(f"foray_id == {foray} and phase == 'commuting'")["leg"].iloc[
             [0, -1]
         ].tolist() == ["outbound", "return"]
     assert reasons(results) == {"no position": 52}

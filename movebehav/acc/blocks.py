@@ -22,7 +22,7 @@ def by_block(
 
     `signals` is (bursts, 4, samples): x, y, z and their norm, with an absent axis as 0.
     """
-    values = np.empty((len(bursts), width), dtype)
+    values: np.ndarray = np.empty((len(bursts), width), dtype)
     lengths, rates = bursts.lengths, bursts.table["rate_hz"].to_numpy()
     kind = pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths
     order = np.argsort(kind, kind="stable")

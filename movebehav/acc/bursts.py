@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,8 +62,8 @@ class Bursts:
         cls,
         arrays: Sequence[ArrayLike],
         rate_hz: float | ArrayLike,
-        behaviour: ArrayLike | None = None,
-        animal: ArrayLike | None = None,
+        behaviour: Any = None,
+        animal: Any = None,
     ) -> "Bursts":
         """Bursts from a list of (samples, 3) arrays in m/s².
 
@@ -77,7 +78,7 @@ class Bursts:
                     "a row a sample and the three columns x, y and z."
                 )
         if not np.all(np.asarray(rate_hz, dtype=float) > 0):
-            raise InputError(f"The sampling rate must be above 0 Hz, not {rate_hz}.")
+            raise InputError(f"The sampling rate must be above 0 Hz, not {rate_hz!r}.")
         blocks = [_whole_samples(block, number) for number, block in enumerate(blocks)]
         return cls.from_samples(
             np.concatenate([np.empty((0, 3), np.float32), *blocks]),

@@ -1,4 +1,4 @@
-"""From a tag's raw values to m/s², checked against the one thing always known: at rest it is 1 g."""
+"""From a tag's raw values to m/s², checked against what is always known: at rest it reads 1 g."""
 
 import re
 from dataclasses import dataclass, replace
@@ -53,10 +53,12 @@ class Calibration:
 def convert(
     raw: np.ndarray, first: np.ndarray, lengths: np.ndarray, numbers: np.ndarray, which: np.ndarray
 ) -> np.ndarray:
-    """The runs `first:first + length` of raw samples in m/s², end to end, each by `numbers[which]`."""
+    """Runs of raw samples in m/s², end to end, each converted by `numbers[which]`."""
     samples = np.empty((lengths.sum(), 3), np.float32)
-    integers = (np.ascontiguousarray(values, np.int64) for values in (first, lengths, which))
-    _convert(raw.astype(np.float32, copy=False), *integers, numbers, samples)
+    first, lengths, which = (
+        np.ascontiguousarray(values, np.int64) for values in (first, lengths, which)
+    )
+    _convert(raw.astype(np.float32, copy=False), first, lengths, which, numbers, samples)
     return samples
 
 

@@ -1,5 +1,7 @@
 """The default model's features: the paper's 38, and more on shape, rhythm and posture."""
 
+from typing import Any
+
 import numpy as np
 import scipy.fft
 
@@ -101,9 +103,11 @@ def extended_features(signals: np.ndarray, rate_hz: float) -> np.ndarray:
     paper[_LOGGED] = _log(paper[_LOGGED])
     paper[_SOFTENED] = np.arcsinh(paper[_SOFTENED])
     paper[36:] = np.log(paper[36:] + np.float32(1e-6))
-    parts = [
-        paper, logs, shapes, levels, ratios, pairs, log_sd[first] - log_sd[second], log_step[first] - log_step[second],
-        gravity, gravity_size, np.arctan2(gravity[0], np.hypot(gravity[1], gravity[2])), np.arctan2(gravity[1], np.hypot(gravity[0], gravity[2])),
+    roll, pitch = (np.arctan2(gravity[k], np.hypot(gravity[1 - k], gravity[2])) for k in (0, 1))
+    parts: list[Any] = [
+        paper, logs, shapes, levels, ratios,
+        pairs, log_sd[first] - log_sd[second], log_step[first] - log_step[second],
+        gravity, gravity_size, roll, pitch,
         log_overall, log_overall[1] - log_overall[2], invariants,
     ]  # fmt: skip
     return np.concatenate([np.reshape(part, (-1, m)) for part in parts]).T

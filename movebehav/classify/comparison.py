@@ -45,8 +45,8 @@ class MethodComparison:
     def __repr__(self) -> str:
         caution = "" if self.held_out == "animals" else " New animals will score lower."
         return (
-            f"Accuracy over {self.splits['split'].nunique()} random 70:30 splits of the {self.held_out}.{caution}\n"
-            f"{self.accuracy.round(3).to_string(index=False)}"
+            f"Accuracy over {self.splits['split'].nunique()} random 70:30 splits of the "
+            f"{self.held_out}.{caution}\n{self.accuracy.round(3).to_string(index=False)}"
         )
 
 
@@ -104,7 +104,9 @@ def compare_methods(
         splits=splits,
         tukey=_tukey(splits),
         confusion={
-            name: confusion_frame(sum(outcome[k][2] for outcome in outcomes), examples.classes)
+            name: confusion_frame(
+                np.sum([outcome[k][2] for outcome in outcomes], axis=0), examples.classes
+            )
             for k, name in enumerate(names)
         },
         importance=train(bursts, "rf", seed, validate=False).importance(),
@@ -148,7 +150,7 @@ def _score_split(
 def _intervals(splits: pd.DataFrame) -> pd.DataFrame:
     from scipy.stats import t
 
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for measure, prefix in (("accuracy", ""), ("whole_burst_accuracy", "whole_burst_")):
         scores = splits.groupby("method", sort=False)[measure]
         half = t.ppf(0.975, scores.count() - 1) * scores.sem()

@@ -42,11 +42,14 @@ class Domain:
         """Why a burst that the model does not serve is not served, and the remedy."""
         if rate_hz < self.rate_hz * (1 - RATE_TOLERANCE):
             return (
-                f"it is sampled at {rate_hz:g} Hz, slower than the model's {self.rate_hz:g} Hz. Train a "
-                "model at the slower rate: mb.resample brings training bursts down to it"
+                f"it is sampled at {rate_hz:g} Hz, slower than the model's {self.rate_hz:g} Hz. "
+                "Train a model at the slower rate: mb.resample brings training bursts down to it"
             )
         has, needs = ("".join(np.array(list("xyz"))[mask]) for mask in (axes, self.axes))
-        return f"it has the axes {has}, and the model needs {needs}. Train a model on bursts with its axes"
+        return (
+            f"it has the axes {has}, and the model needs {needs}. Train a model on bursts "
+            "with its axes"
+        )
 
     def posture_refusal(self, means: np.ndarray) -> str | None:
         """Why one tag's bursts are not like any that the model knows, if they are not."""
@@ -55,8 +58,9 @@ class Domain:
         low, high = np.quantile(known_size, [0.01, 0.99])
         if self.axes.all() and not low / 1.6 <= np.median(size) <= high * 1.6:
             return (
-                f"its mean acceleration is {np.median(size):.3g} m/s², and that of the model's training "
-                f"data {np.median(known_size):.3g}. Check the units (gravity is {GRAVITY_M_S2:.2f}) and the calibration"
+                f"its mean acceleration is {np.median(size):.3g} m/s², and that of the model's "
+                f"training data {np.median(known_size):.3g}. Check the units (gravity is "
+                f"{GRAVITY_M_S2:.2f}) and the calibration"
             )
         if not self.axes.all() or np.median(known_size) < GRAVITY_M_S2 / 2:
             return None
@@ -66,8 +70,9 @@ class Domain:
                 ", ".join(f"{v:.1f}" for v in np.median(m, axis=0)) for m in (means, self.means)
             )
             return (
-                f"gravity points to ({theirs}) on its x, y and z, and to ({ours}) in the model's training "
-                "data, so its axes are reversed or swapped. Put them right with --axes, as in 'x,-y,-z' (axes= in Python)"
+                f"gravity points to ({theirs}) on its x, y and z, and to ({ours}) in the model's "
+                "training data, so its axes are reversed or swapped. Put them right with --axes, "
+                "as in 'x,-y,-z' (axes= in Python)"
             )
         return None
 

@@ -31,7 +31,8 @@ class Examples:
             )
         behaviour, rates = bursts.table["behaviour"], bursts.table["rate_hz"]
         labelled = (behaviour.notna() & (behaviour.str.casefold() != UNKNOWN)).to_numpy()
-        # The model takes the slowest rate that is at all common, and the axes that most bursts have.
+        # The model takes the slowest rate that is at all common, and the axes that most bursts
+        # have.
         rate_hz = float(rates[labelled].quantile(0.1, interpolation="lower"))
         axes = bursts.axes[labelled].sum(axis=0) > 0.9 * labelled.sum()
         usable = (
@@ -42,16 +43,21 @@ class Examples:
         labels, classes = pd.factorize(behaviour[usable], sort=True)
         if len(classes) < 2:
             raise ModelError(
-                f"A model needs labelled bursts of two behaviours or more, and these have {len(classes)}"
-                f"{f' ({classes[0]})' if len(classes) else ''}. Label some bursts of each behaviour."
+                "A model needs labelled bursts of two behaviours or more, and these have "
+                f"{len(classes)}{f' ({classes[0]})' if len(classes) else ''}. Label some bursts "
+                "of each behaviour."
             )
         if len(classes) > 100:
             raise ModelError(
-                f"The labels name {len(classes):,} behaviours, and the limit is 100. Check the label column."
+                f"The labels name {len(classes):,} behaviours, and the limit is 100. Check the "
+                "label column."
             )
         ready = only_axes(resample(bursts[usable], rate_hz), axes)
         if left_out := int((labelled & ~usable).sum()):
-            note = f"{left_out:,} labelled bursts were left out, as slower or with fewer axes than the others."
+            note = (
+                f"{left_out:,} labelled bursts were left out, as slower or with fewer axes than "
+                "the others."
+            )
             ready = replace(ready, notes=(*ready.notes, note))
         return cls(ready, labels, tuple(classes), np.flatnonzero(usable))
 

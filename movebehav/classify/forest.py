@@ -41,7 +41,9 @@ class Forest:
             ]
         )
         splits = feature >= 0
-        number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits)).astype(np.int32)
+        number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits, dtype=int)).astype(
+            np.int32
+        )
         leaves = np.concatenate([tree.value[:, 0] for tree in trees])[~splits]
         # Rounded down, a threshold divides 32-bit values just as it did in 64 bits.
         rounded = threshold[splits].astype(np.float32)

@@ -41,7 +41,8 @@ class Neighbours:
             and 0 <= min_majority < 1
         ):
             raise ModelError(
-                f"KNN needs a whole k from 1 to 1000 and a minimum majority from 0 to under 1, not {k!r} and {min_majority!r}."
+                "KNN needs a whole k from 1 to 1000 and a minimum majority from 0 to under 1, "
+                f"not {k!r} and {min_majority!r}."
             )
         return cls(KDTree(samples, leafsize=24), labels, min(int(k), len(samples)), min_majority)
 

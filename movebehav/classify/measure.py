@@ -26,7 +26,7 @@ def measure_bursts(
     scheduler: Any = None,
     cache: bool = True,
 ) -> pd.DataFrame:
-    """A row for each burst, by animal and time: ODBA, its oscillation, and the model's probabilities.
+    """A row for each burst, by animal and time: ODBA, oscillation, and a model's probabilities.
 
     No threshold has a part in these, so with `cache` they are kept and serve later runs on the same
     samples, calibration and model. `attrs["notes"]` has sentences on what could not be measured.
@@ -85,8 +85,8 @@ def _limits_of_the_tags(table: pd.DataFrame, odba: np.ndarray) -> list[str]:
         mixed = (usable & ~few).any()
         odba[few.to_numpy() & mixed] = np.nan
         notes.append(
-            f"Acceleration of {listing(table['animal'][few].unique(), 5)} has fewer than three axes, so it "
-            "cannot show flapping, and its ODBA is "
+            f"Acceleration of {listing(table['animal'][few].unique(), 5)} has fewer than three "
+            "axes, so it cannot show flapping, and its ODBA is "
             + (
                 "left out, as not comparable with the others'."
                 if mixed

@@ -58,7 +58,7 @@ def _estimator(name: str, seed: int) -> tuple[Any, dict[str, list[Any]]]:
     from sklearn.tree import DecisionTreeClassifier
 
     network = MLPClassifier((30,), solver="lbfgs", max_iter=100, random_state=seed)
-    last, grid = {
+    methods: dict[str, tuple[Any, dict[str, list[Any]]]] = {
         "lda": (LinearDiscriminantAnalysis(solver="lsqr"), {"shrinkage": [1e-4, 0.01, 0.1]}),
         "svm": (SVC(), {"C": [1, 4, 16], "gamma": [0.008, 0.025]}),
         "cart": (
@@ -68,7 +68,8 @@ def _estimator(name: str, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         "rf": (RandomForestClassifier(200, random_state=seed), {"max_features": [6, 12]}),
         "ann": (network, {"alpha": [10.0, 3.0, 0.5]}),
         "ann_raw": (network, {"alpha": [3.0, 0.3]}),
-    }[name]
+    }
+    last, grid = methods[name]
     steps = [
         ("scale", "passthrough" if name in ("cart", "rf") else StandardScaler()),
         ("method", last),
@@ -97,7 +98,8 @@ class Recipe:
             hasattr(method, "fit") and hasattr(method, "get_params")
         ):
             raise ModelError(
-                f"The method must be one of {', '.join(METHODS)}, or a scikit-learn classifier; not {method!r}."
+                f"The method must be one of {', '.join(METHODS)}, or a scikit-learn classifier; "
+                f"not {method!r}."
             )
         return cls("custom", seed, options, method)
 
@@ -183,7 +185,7 @@ class Recipe:
                     GridSearchCV(trial, grid, cv=splits, refit=False).fit(rows, labels).best_params_
                 )
             except ValueError:
-                pass  # Too few examples for any fold, which the full fit will report if it fails too.
+                pass  # Too few examples for any fold. If the full fit fails too, it says so.
         return {name: values[0] for name, values in grid.items()}
 
 

@@ -41,7 +41,7 @@ class Predictor:
     n_classes: int
 
     def probabilities(self, bursts: Bursts) -> np.ndarray:
-        """A column for each class; NaN for bursts at too slow a rate or without the model's axes."""
+        """A column for each class; NaN for bursts that are too slow or lack the model's axes."""
         shares = np.full((len(bursts), self.n_classes), np.nan, np.float32)
         served = self.domain.serves(bursts.table["rate_hz"].to_numpy(), bursts.axes)
         if served.any():
@@ -140,7 +140,8 @@ class BehaviourModel:
         """The fitted scikit-learn estimator of one of the paper's methods, or the user's own."""
         if self.recipe.method in ("default", "knn"):
             raise ModelError(
-                f"The {self.method} method is no single scikit-learn estimator. Train with 'rf' or 'cart'."
+                f"The {self.method} method is no single scikit-learn estimator. Train with 'rf' "
+                "or 'cart'."
             )
         if isinstance(self.classifier, Fitted):
             return self.classifier.estimator
@@ -152,7 +153,8 @@ class BehaviourModel:
         """The Gini importance of the 38 statistics in a forest or a tree, the greatest first."""
         if self.recipe.method not in ("rf", "cart"):
             raise ModelError(
-                f"Gini importance is of the methods 'rf' and 'cart', and this model's is {self.method!r}."
+                "Gini importance is of the methods 'rf' and 'cart', and this model's is "
+                f"{self.method!r}."
             )
         gini = pd.Series(
             self.estimator[-1].feature_importances_, statistics.NAMES, name="gini_importance"
@@ -163,7 +165,8 @@ class BehaviourModel:
         """The scikit-learn tree of a CART model."""
         if self.recipe.method != "cart":
             raise ModelError(
-                f"Only the method 'cart' has one tree of rules, and this model's is {self.method!r}."
+                "Only the method 'cart' has one tree of rules, and this model's is "
+                f"{self.method!r}."
             )
         return self.estimator[-1]
 
@@ -198,8 +201,9 @@ class BehaviourModel:
 
     def describe(self) -> str:
         sentence = (
-            f"Behaviours are from {METHOD_NAMES.get(self.method, self.method)}, trained on {len(self.examples.labels):,} "
-            f"labelled bursts of {len(self.classes)} behaviours at {self.rate_hz:g} Hz."
+            f"Behaviours are from {METHOD_NAMES.get(self.method, self.method)}, trained on "
+            f"{len(self.examples.labels):,} labelled bursts of {len(self.classes)} behaviours at "
+            f"{self.rate_hz:g} Hz."
         )
         return f"{sentence} {self.scores.sentence() if self.scores else 'It was not validated.'}"
 

@@ -78,7 +78,8 @@ def load_model(path: PathLike) -> BehaviourModel:
         with zipfile.ZipFile(Path(path).expanduser()) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
                 raise ModelError(
-                    f"{name}: expands to over {_MOST_BYTES // 2**30} GB, which is the limit for a model."
+                    f"{name}: expands to over {_MOST_BYTES // 2**30} GB, which is the limit for a "
+                    "model."
                 )
             header = json.loads(archive.read("model.json"))
             if header["format_version"] > FORMAT_VERSION:
@@ -124,9 +125,15 @@ def _model(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> BehaviourMo
     if not sound:
         raise ValueError("its parts do not fit together")
     bursts = Bursts.from_samples(
-        samples, lengths, rate_hz=header["rate_hz"], animal=header["animals"], behaviour=np.array(classes)[labels],
-        time=pd.DatetimeIndex(arrays["time"], tz="UTC"), bout=arrays["bout"], whole_burst=arrays["whole_burst"],
-    )  # fmt: skip
+        samples,
+        lengths,
+        rate_hz=header["rate_hz"],
+        animal=header["animals"],
+        behaviour=np.array(classes)[labels],
+        time=pd.DatetimeIndex(arrays["time"], tz="UTC"),
+        bout=arrays["bout"],
+        whole_burst=arrays["whole_burst"],
+    )
     examples = Examples(
         Bursts(bursts.samples, bursts.offsets, bursts.table, tuple(map(str, header["notes"]))),
         labels,
@@ -154,11 +161,12 @@ def _stored_trees(recipe: Recipe, arrays: dict[str, np.ndarray], n_classes: int)
     )
     n_features = len(_TREES_OF[recipe.method])
     if recipe.method == "default":
-        linear = (
-            np.ascontiguousarray(arrays[name])
+        linear = {
+            name: np.ascontiguousarray(arrays[name])
             for name in ("centre", "scale", "weights", "intercepts")
-        )
-        if (classifier := DefaultClassifier(*linear, forest)).is_sound(n_features, n_classes):  # type: ignore[call-arg]
+        }
+        classifier = DefaultClassifier(**linear, forest=forest)
+        if classifier.is_sound(n_features, n_classes):
             return classifier
     elif forest.is_sound(n_features, n_classes):
         return Trees(forest, recipe.options)
@@ -186,8 +194,9 @@ def _encoded(value: Any) -> Any:
             "parameters": _encoded(value.get_params(deep=False)),
         }
     raise ModelError(
-        f"The model cannot be saved: {value!r} is not a scikit-learn estimator or a plain value, and "
-        "a model file holds no code. Train it again in each run, or use one of scikit-learn's own."
+        f"The model cannot be saved: {value!r} is not a scikit-learn estimator or a plain value, "
+        "and a model file holds no code. Train it again in each run, or use one of "
+        "scikit-learn's own."
     )
 
 

@@ -11,7 +11,10 @@ from movebehav.schema.behaviour import CLASSIFIER_SCORES, CONFUSION
 _HELD_OUT = {
     "animals": "on animals held out of training",
     "bouts": "on observation bouts held out of training; expect less on new animals",
-    "bursts": "on bursts held out at random, as the data name no animals or bouts; expect less on new animals",
+    "bursts": (
+        "on bursts held out at random, as the data name no animals or bouts; expect less "
+        "on new animals"
+    ),
 }
 
 

@@ -51,7 +51,7 @@ def find_homes(
             centre = [float(value[0]) for value in from_xyz(np.median(xyz[rows][near], axis=0))]
         else:
             centre = [shape.centroid.x, shape.centroid.y]
-        nights = distance_m(*centre, lon, lat)
+        nights = distance_m(centre[0], centre[1], lon, lat)
         if shape is None:
             # The core takes in the roosts around its first guess, but does not creep on from there.
             radius = max(
@@ -62,7 +62,7 @@ def find_homes(
             import shapely
 
             radius, inside = (
-                distance_m(*centre, *shapely.get_coordinates(shape).T).max(),
+                distance_m(centre[0], centre[1], *shapely.get_coordinates(shape).T).max(),
                 shapely.intersects_xy(shape, lon, lat),
             )
         at_home = inside & np.append(inside[0], inside[:-1])
@@ -102,7 +102,8 @@ def _busiest_area(xyz: np.ndarray, spread: float, starts: np.ndarray) -> np.ndar
     candidates = xyz[:: 1 + len(xyz) // _MOST_CANDIDATES]
 
     def within(points: np.ndarray, radius: float) -> np.ndarray:
-        return sum((candidates[:, [axis]] - points[:, axis]) ** 2 for axis in range(3)) <= radius**2
+        x, y, z = ((candidates[:, [axis]] - points[:, axis]) ** 2 for axis in range(3))
+        return x + y + z <= radius**2
 
     near, region = within(xyz, spread), within(xyz, 3 * spread)
     visits = region[:, 0] + (region[:, 1:] & ~region[:, :-1]).sum(axis=1)

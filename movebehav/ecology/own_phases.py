@@ -34,7 +34,7 @@ def _likeness(row: Sequence[object]) -> int:
 def own_labels(
     given: Any, days: pd.DataFrame, homes: dict[str, Home]
 ) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """What `label_days` gives, from a table of `animal`, `phase`, `start` and `end` (dates, both in)."""
+    """What `label_days` gives, from a table of `animal`, `phase`, `start` and `end`."""
     if hasattr(given, "geometry"):
         given = pd.DataFrame(given.drop(columns=given.geometry.name))
     rows_of, number = animal_rows(days), to_seconds(days["date"]) // DAY_S
@@ -45,7 +45,8 @@ def own_labels(
         ]
         if len(columns) < len(_COLUMNS):
             raise InputError(
-                f"{table.name}: phases need the columns {', '.join(_COLUMNS)}, and these are {listing(table.header)}."
+                f"{table.name}: phases need the columns {', '.join(_COLUMNS)}, and these are "
+                f"{listing(table.header)}."
             )
         rows, clock = table.whole(), table_clock(table, columns[2:], ReadOptions())
         texts = [cells.names(rows.table[name]).to_pylist() for name in columns[:2]]
@@ -70,7 +71,8 @@ def own_labels(
             )
             if set(phase[own][within]) - {"", key(kind)}:
                 raise InputError(
-                    f"{where}: these days already have another phase. Both the start and the end count."
+                    f"{where}: these days already have another phase. Both the start and the end "
+                    "count."
                 )
             phase[own][within] = key(kind)
             named.add(animal)

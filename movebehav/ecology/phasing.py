@@ -53,7 +53,7 @@ def label_days(
 def _commuting(
     xyz: np.ndarray, elapsed: np.ndarray, home: Home, at_home: tuple[bool, bool], settings: Settings
 ) -> np.ndarray:
-    """Which steps from night to night are commuting. `at_home` is of the first and the last night."""
+    """Which steps from night to night are commuting. `at_home` is of the first and last night."""
     length = np.linalg.norm(np.diff(xyz, axis=0), axis=1)
     pace = length / np.diff(elapsed)
     # A typical day of travel is the one in which the middle kilometre of the foray was covered.
@@ -119,7 +119,7 @@ def _up_to_the_stays(travel: np.ndarray, xyz: np.ndarray, widest: float) -> np.n
 
 
 def legs(commuting: np.ndarray, nights: np.ndarray, set_out: float) -> np.ndarray:
-    """The leg of each day of a foray, from its nights' distances from home and that at its start."""
+    """The leg of each day of a foray, from how far from home it begins and each night is."""
     n, reach = len(nights), max(nights.max(), set_out)
     days = np.arange(n)
     run = np.cumsum(run_starts(commuting))

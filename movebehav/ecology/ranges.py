@@ -27,8 +27,9 @@ def find_ranges(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFr
 
     They are drawn in a Lambert equal-area projection about the animal, from its first fix in each
     hour, so that a spell of dense fixes does not pull them. A polygon keeps the fixes nearest to
-    their mean. The kernel is normal, with the reference bandwidth sqrt((var x + var y) / 2) n^(-1/6),
-    which overstates a range with several centres. Under five such fixes there is no range.
+    their mean. The kernel is normal, with the reference bandwidth sqrt((var x + var y) / 2)
+    n^(-1/6), which overstates a range with several centres. Under five such fixes there is no
+    range.
     """
     FIXES.require(fixes, "animal", "time", "lon", "lat")
     sparse = fixes[["animal", "lon", "lat"]][
@@ -106,9 +107,8 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
     density = gaussian_filter(counts.astype(np.float32), bandwidth / cell, mode="constant")
     ranked = np.sort(density[density > 0])[::-1]
     held = np.cumsum(ranked, dtype=float)
-    contours = contourpy.contour_generator(
-        *(low[k] + cell * np.arange(size[k]) for k in (0, 1)), density, fill_type="OuterOffset"
-    )
+    x, y = (low[k] + cell * np.arange(size[k]) for k in (0, 1))
+    contours = contourpy.contour_generator(x, y, density, fill_type="OuterOffset")
     for level in LEVELS:
         # Just under the cell's own density, or the contour could shrink to that one point.
         least = 0.9999 * float(ranked[np.searchsorted(held, held[-1] * level / 100)])

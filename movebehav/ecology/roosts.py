@@ -18,11 +18,12 @@ def _days(fixes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def roost_times(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFrame:
-    """For each animal and day: `left_roost`, `departure`, `arrival`, and whether the tag missed them.
+    """For each animal and day: `left_roost`, `departure`, `arrival`, and whether they were missed.
 
     Departure is the first fix that is not static, on a day that reaches 2 km from its first fix.
     Where no fix caught the animal moving before it was that far, as with hourly fixes, it is the
-    first fix away. Arrival is the first static fix after the last time 2 km from the day's last fix.
+    first fix away. Arrival is the first static fix after the last time 2 km from the day's last
+    fix.
     """
     first, last, day = _days(fixes)
     rows, static, n = np.arange(len(fixes)), is_static(fixes, settings), len(fixes)

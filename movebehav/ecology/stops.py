@@ -106,7 +106,7 @@ def stop_ids(fixes: pd.DataFrame, stops: pd.DataFrame) -> pd.arrays.IntegerArray
 
 
 def count_stops(days: pd.DataFrame, stops: pd.DataFrame, bursts: pd.DataFrame) -> pd.DataFrame:
-    """The days with `n_stops` and `n_eating_events`, which is null where eating could not be seen."""
+    """The days with `n_stops` and `n_eating_events`, null where eating could not be seen."""
     day = day_numbers(days, stops)
     n_stops, n_meals = (
         np.bincount(day[chosen], minlength=len(days))

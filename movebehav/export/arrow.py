@@ -13,7 +13,7 @@ _TIME = pa.timestamp("ms", "UTC")
 
 
 def to_arrow(frame: pd.DataFrame) -> pa.Table:
-    """Real dates, times in UTC to the millisecond, and the user's own columns as near as they go."""
+    """Real dates, times in UTC to the millisecond, and a user's columns as near as they go."""
     columns = {
         str(label): _column(values, label in _DATES)
         for label, values in frame.items()

@@ -29,7 +29,8 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         pa.table(columns, names=_defused(pa.array(table.column_names)).to_pylist()), sink
     )
     content = sink.getvalue().to_pybytes()
-    # Excel needs the mark to read accents, and some programs trip on it, so it comes only with them.
+    # Excel needs the mark to read accents, and some programs trip on it, so it comes only with
+    # them.
     path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
 
 

@@ -25,7 +25,10 @@ FORMAT_VERSION = 1
 RUN_TABLE, STYLE_TABLE, STYLE_NAME = "movebehav_run", "layer_styles", "movebehav"
 _GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "MultiPolygon"}
 _POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
-_STYLE_COLUMNS = ("f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName", "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time")  # fmt: skip
+_STYLE_COLUMNS = (
+    "f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName",
+    "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time",
+)  # fmt: skip
 
 
 @contextmanager
@@ -124,7 +127,8 @@ def check_replaceable(earlier: Path) -> set[str]:
             )
     except sqlite3.Error as error:
         raise OutputError(
-            f"{earlier}: exists, and cannot be read as a GeoPackage ({error}). Close it, move it, or choose another name."
+            f"{earlier}: exists, and cannot be read as a GeoPackage ({error}). Close it, move it, "
+            "or choose another name."
         ) from error
     # Closing the last connection removes the log. If it is still there, so is another program.
     if earlier.with_name(f"{earlier.name}-wal").exists():
@@ -133,7 +137,8 @@ def check_replaceable(earlier: Path) -> set[str]:
         )
     if RUN_TABLE not in layers and (taken := sorted(tables & TABLES.keys())):
         raise OutputError(
-            f"{earlier}: has a layer {taken[0]!r} that movebehav did not write. Rename it, or choose another file."
+            f"{earlier}: has a layer {taken[0]!r} that movebehav did not write. Rename it, or "
+            "choose another file."
         )
     others = {name for name in tables if not name.startswith(("gpkg_", "rtree_", "sqlite_"))} - {
         *TABLES,
@@ -157,7 +162,8 @@ def _layer(
     """A layer's table and options, and the first names of any columns that had to be renamed."""
     declared, frame = TABLES[name], record.tables[name].iloc[:rows]
     table = to_arrow(frame)
-    taken, fields, renamed = {"fid", "geom"}, [], {}
+    taken, fields = {"fid", "geom"}, []
+    renamed: dict[str, str] = {}
     meanings = {
         column.name: column.meaning + f" ({column.unit})" * bool(column.unit)
         for column in declared.columns
@@ -233,7 +239,8 @@ def _write_styles(record: Record, database: sqlite3.Connection) -> None:
         )
     }
     database.executemany(
-        f"INSERT INTO {STYLE_TABLE} ({', '.join(_STYLE_COLUMNS)}) VALUES ('', '', ?, 'geom', ?, ?, '', ?, '', '', '', strftime('%Y-%m-%dT%H:%M:%fZ'))",
+        f"INSERT INTO {STYLE_TABLE} ({', '.join(_STYLE_COLUMNS)}) VALUES ('', '', ?, 'geom', ?, "
+        "?, '', ?, '', '', '', strftime('%Y-%m-%dT%H:%M:%fZ'))",
         [
             (name, STYLE_NAME, layer_style(name, record), name not in chosen)
             for name, table in TABLES.items()

@@ -57,7 +57,8 @@ def _handed(path: Path, options: dict[str, Any]) -> Path:
 
 def _serve(path: Path) -> None:
     # pyogrio would import these if it could, which takes longer than writing most layers.
-    sys.modules.update(dict.fromkeys(["pandas", "geopandas", "shapely", "pyproj"]))  # type: ignore[arg-type]
+    for name in ("pandas", "geopandas", "shapely", "pyproj"):
+        sys.modules[name] = None  # type: ignore[assignment]
     import pyogrio
 
     # The file is a scratch copy until it is whole, so it needs no journal of its own.

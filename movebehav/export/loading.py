@@ -29,8 +29,8 @@ def read_record(path: PathLike) -> Record:
         run = {entry["key"]: json.loads(entry["value"]) for entry in entries}
         if run["format_version"] > FORMAT_VERSION:
             raise InputError(
-                f"{file.name}: has format {run['format_version']}, from a newer movebehav. This one "
-                f"reads up to format {FORMAT_VERSION}: upgrade it."
+                f"{file.name}: has format {run['format_version']}, from a newer movebehav. This "
+                f"one reads up to format {FORMAT_VERSION}: upgrade it."
             )
         tables = {}
         for name, declared in TABLES.items():
@@ -48,7 +48,8 @@ def read_record(path: PathLike) -> Record:
         raise
     except (RuntimeError, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{file.name}: is not a whole GeoPackage of movebehav's results ({error}). Run the analysis again."
+            f"{file.name}: is not a whole GeoPackage of movebehav's results ({error}). Run the "
+            "analysis again."
         ) from error
     if tables["days"]["n_fixes"].sum() != len(tables["fixes"]):
         raise InputError(

@@ -18,7 +18,8 @@ FORMAT_VERSION = 1
 def settings_text(settings: Settings, inputs: Mapping[str, Any]) -> str:
     """Every setting under its meaning, those that are unset as comments."""
     lines = [
-        f"# To repeat this run: movebehav run --settings settings.toml --out DIR\nformat_version = {FORMAT_VERSION}\n"
+        "# To repeat this run: movebehav run --settings settings.toml --out DIR\nformat_version "
+        f"= {FORMAT_VERSION}\n"
     ]
     values = settings.to_dict()
     for declared in fields(settings):
@@ -47,7 +48,8 @@ def read_settings_file(path: PathLike) -> tuple[Settings, dict[str, Any]]:
         ) from error
     except ValueError as error:
         raise SettingsError(
-            f'{file.name}: is not TOML in UTF-8 ({error}). Write a setting a line, as in timezone = "Europe/Berlin".'
+            f"{file.name}: is not TOML in UTF-8 ({error}). Write a setting a line, as in "
+            'timezone = "Europe/Berlin".'
         ) from error
     version, inputs = values.pop("format_version", FORMAT_VERSION), values.pop("inputs", {})
     if version not in range(1, FORMAT_VERSION + 1):

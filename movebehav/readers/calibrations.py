@@ -92,7 +92,8 @@ def calibrate(
     if len(candidates) == 1 and len(still):
         return (
             None,
-            f"at rest it reads {candidates[0].still_g(still):.2g} g by {candidates[0].source}, not 1 g",
+            f"at rest it reads {candidates[0].still_g(still):.2g} g by {candidates[0].source}, "
+            "not 1 g",
         )
     return None, "no known unit makes it read 1 g at rest" if len(
         still

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from movebehav.readers.names import key
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NO_VALUE = r"(?i)^(|na|n/a|nan|nat|null|none|-+|\.|#.*|[-+]?inf(inity)?|[23]d fix)$"
@@ -100,7 +100,7 @@ def numbers(cells: Cells, decimal_comma: bool = False) -> np.ndarray:
 
 
 def _all_numbers(array: pa.Array) -> bool:
-    """Whether the first cells are plain numbers. A cast that fails is slow, so it is tried small."""
+    """Whether the first cells are plain numbers. A failing cast is slow, so it is tried small."""
     try:
         array[:50].cast(pa.float64(), safe=False)
     except pa.ArrowException:

@@ -43,9 +43,9 @@ def download(
 ) -> list[Path]:
     """Download a study's GPS, acceleration and reference data, a file for each animal and sensor.
 
-    The credentials come from `MOVEBANK_USERNAME` and `MOVEBANK_PASSWORD`, or else from a prompt. Run
-    again, it fetches only the files that are not there yet. This has been tested against a stand-in
-    for Movebank, and not against the live service.
+    The credentials come from `MOVEBANK_USERNAME` and `MOVEBANK_PASSWORD`, or else from a prompt.
+    Run again, it fetches only the files that are not there yet. This has been tested against a
+    stand-in for Movebank, and not against the live service.
 
     Args:
         study_id: The Movebank ID on the study's details page.
@@ -89,7 +89,8 @@ def download(
         )
         if rows and not rows[0].keys() >= set(needed):
             raise DownloadError(
-                f"Movebank's list of {entity_type}s lacks {listing(set(needed) - rows[0].keys())}. Download the study from its website."
+                f"Movebank's list of {entity_type}s lacks "
+                f"{listing(set(needed) - rows[0].keys())}. Download the study from its website."
             )
         return rows
 
@@ -105,9 +106,11 @@ def download(
         } & _SENSORS.keys()
         if not sensors:
             raise DownloadError(
-                f"Study {study_id} has no GPS or acceleration sensor. Download other kinds from Movebank's website."
+                f"Study {study_id} has no GPS or acceleration sensor. Download other kinds from "
+                "Movebank's website."
             )
-        asked = "id,individual_id,tag_id,deploy_on_timestamp,deploy_off_timestamp,animal_life_stage,animal_mass"
+        asked = "id,individual_id,tag_id,deploy_on_timestamp,deploy_off_timestamp"
+        asked += ",animal_life_stage,animal_mass"
         deployments = listed(
             "deployment", "individual_id", "tag_id", study_id=study_id, attributes=asked
         )
@@ -152,7 +155,8 @@ def _credentials() -> tuple[str, str]:
     username, password = os.environ.get("MOVEBANK_USERNAME"), os.environ.get("MOVEBANK_PASSWORD")
     if not (username and password) and not _interactive():
         raise DownloadError(
-            "Movebank needs an account. Set MOVEBANK_USERNAME and MOVEBANK_PASSWORD, or run this in a terminal."
+            "Movebank needs an account. Set MOVEBANK_USERNAME and MOVEBANK_PASSWORD, or run this "
+            "in a terminal."
         )
     return username or input("Movebank username: "), password or getpass.getpass(
         "Movebank password: "
@@ -166,9 +170,8 @@ def _stamp(value: Any, name: str) -> str:
             f"The {name} {value!r} cannot be read. Write it as 2021-04-03, or 2021-04-03 13:05:00."
         )
     whole_day = name == "end" and ":" not in str(value)
-    return f"{pd.Timestamp(micros + whole_day * (86_400 * times.SECOND - 1), unit='us'):%Y%m%d%H%M%S%f}"[
-        :17
-    ]
+    stamp = pd.Timestamp(micros + whole_day * (86_400 * times.SECOND - 1), unit="us")
+    return f"{stamp:%Y%m%d%H%M%S%f}"[:17]
 
 
 def _claim(folder: Path, request: dict[str, Any]) -> None:

@@ -13,7 +13,14 @@ from movebehav.readers.labels import read_labels
 from movebehav.readers.names import listing
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.study import Study
-from movebehav.timeline import animal_rows, expand, nearest_span, run_starts, to_seconds, to_times
+from movebehav.timeline import (
+    animal_rows,
+    nearest_span,
+    rows_of_runs,
+    run_starts,
+    to_seconds,
+    to_times,
+)
 
 _LEAST_SHARE, _ENOUGH_S = 1 / 3, 5.0
 _BOUT_PAUSE_S = 900
@@ -34,8 +41,8 @@ def label_bursts(
     """The study's bursts that were observed, each with its behaviour.
 
     An instant labels the whole of the nearest burst. An interval labels the samples within it, so
-    a burst can give several segments; one under both 5 s and a third of its burst is left out, and so is any
-    time that has two different labels.
+    a burst can give several segments; one under both 5 s and a third of its burst is left out, and
+    so is any time that has two different labels.
 
     Args:
         study: What `read` returned.
@@ -144,8 +151,7 @@ def _spans(labels: pd.DataFrame, start: np.ndarray, end: np.ndarray) -> pd.DataF
     begin, finish = edges[heads], edges[np.append(heads[1:], len(kind))[: len(heads)]]
     first = np.searchsorted(np.maximum.accumulate(end), begin, "right")
     counts = np.where(kind[heads] >= 0, np.searchsorted(start, finish) - first, 0).clip(0)
-    span, number = expand(counts)
-    burst = first[span] + number
+    span, burst = rows_of_runs(first, first + counts)
     since, until = (
         ((edge[span] - start[burst]) / (end - start)[burst]).clip(0, 1) for edge in (begin, finish)
     )
@@ -167,8 +173,9 @@ def _no_match(name: str, observed: pd.DataFrame, bursts: pd.DataFrame) -> InputE
     shared = sorted(set(observed["animal"]) & set(bursts["animal"].unique()))
     if not shared:
         return InputError(
-            f"{name}: no label matches a burst. The labels are of {listing(observed['animal'].unique(), 5)} "
-            f"and the bursts of {listing(bursts['animal'].unique(), 5)}. Use the same names in both."
+            f"{name}: no label matches a burst. The labels are of "
+            f"{listing(observed['animal'].unique(), 5)} and the bursts of "
+            f"{listing(bursts['animal'].unique(), 5)}. Use the same names in both."
         )
     theirs = to_times(observed.loc[observed["animal"] == shared[0], "start"].to_numpy())
     ours = bursts.loc[bursts["animal"] == shared[0], "time"]
@@ -177,7 +184,7 @@ def _no_match(name: str, observed: pd.DataFrame, bursts: pd.DataFrame) -> InputE
         for times in (theirs, ours)
     ]
     return InputError(
-        f"{name}: no label matches a burst. For {shared[0]!r} the labels run from {spans[0]} and the "
-        f"bursts from {spans[1]} (UTC). If the observer's clock differed from the tag's, give "
+        f"{name}: no label matches a burst. For {shared[0]!r} the labels run from {spans[0]} and "
+        f"the bursts from {spans[1]} (UTC). If the observer's clock differed from the tag's, give "
         "--label-timezone or --label-offset-s (source_timezone= or offset_s= in Python)."
     )

@@ -18,7 +18,9 @@ from movebehav.readers.tables import OpenTable, open_tables
 BEHAVIOUR = "behaviour behavior label class activity behav behavioural_classification"
 _COLUMNS = {
     "behaviour": BEHAVIOUR,
-    "animal": f"{PLAIN_COLUMNS['animal']} subject {PLAIN_COLUMNS['tag']} {PLAIN_COLUMNS['loose_name']}",
+    "animal": (
+        f"{PLAIN_COLUMNS['animal']} subject {PLAIN_COLUMNS['tag']} {PLAIN_COLUMNS['loose_name']}"
+    ),
     "start": f"start start_time start_timestamp begin from start_s {PLAIN_COLUMNS['time']}",
     "end": "end end_time end_timestamp stop stop_time to stop_s",
     "duration": "duration_s",
@@ -38,7 +40,7 @@ def _likeness(row: Sequence[object]) -> int:
 def read_labels(
     given: Any, options: ReadOptions, video_starts: Any = None
 ) -> tuple[pd.DataFrame, str]:
-    """`animal`, `behaviour`, `start`, `end` (in seconds; NaN for an instant) and `bout`; and a name."""
+    """`animal`, `behaviour`, `start`, `end` (seconds; NaN for an instant), `bout`; and a name."""
     several = given if isinstance(given, list | tuple) else [given]
     tables = [table for one in several for table in open_tables(one, _likeness, options.encoding)]
     labels = pd.concat(
@@ -103,7 +105,8 @@ def _labels(table: OpenTable, options: ReadOptions, video_starts: Any) -> pd.Dat
             labels["end"] += 86_400 * (labels["start"] - labels["end"] > 43_200)
     for row in labels.index[labels["end"] < labels["start"]]:
         raise InputError(
-            f"{table.name}, line {rows.lines[row]}: the label ends before it starts. Mend its times."
+            f"{table.name}, line {rows.lines[row]}: the label ends before it starts. Mend its "
+            "times."
         )
     labels["end"] = labels["end"].where(labels["end"] > labels["start"])
     return labels[["animal", "behaviour", "start", "end", "bout"]]
@@ -137,8 +140,8 @@ def _boris(
     if missing := [video for video in videos if video not in starts]:
         raise InputError(
             f"{name}: BORIS times count from the start of each video, which is not given for "
-            f"{listing(missing)}. Give it in UTC with --video-start '{missing[0]}=2021-04-03 13:05:00' "
-            "(video_starts= in Python)."
+            f"{listing(missing)}. Give it in UTC with --video-start '{missing[0]}=2021-04-03 "
+            "13:05:00' (video_starts= in Python)."
         )
     zero = times.Clock().read(cells.texts(str(starts[video]) for video in videos))
     for position in np.flatnonzero(zero == times.NO_TIME):
@@ -160,7 +163,8 @@ def _boris(
     ].shift(-1)
     for row in labels.index[(labels["event"] == "start") & (following["event"] != "stop")]:
         raise InputError(
-            f"{name}, line {rows.lines[row]}: this START has no STOP. Close it in BORIS and export again."
+            f"{name}, line {rows.lines[row]}: this START has no STOP. Close it in BORIS and "
+            "export again."
         )
     return labels.assign(end=following["start"].where(labels["event"] == "start"))[
         labels["event"] != "stop"

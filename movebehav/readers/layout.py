@@ -201,8 +201,9 @@ def _settle_position(
     elif len(has) == 1:
         role, word = ("lat", "latitude") if has == ["lon"] else ("lon", "longitude")
         raise InputError(
-            f"{table.name}: has no {word} column (such as location-{'lat' if role == 'lat' else 'long'}) "
-            f"among {listing(table.header)}. Add it, or name it with --column {role}=NAME."
+            f"{table.name}: has no {word} column (such as "
+            f"location-{'lat' if role == 'lat' else 'long'}) among {listing(table.header)}. Add "
+            f"it, or name it with --column {role}=NAME."
         )
     if not options.crs or "lon" not in columns:
         return None

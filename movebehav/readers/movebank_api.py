@@ -16,8 +16,8 @@ URL = "https://www.movebank.org/movebank/service/direct-read"
 _ATTEMPTS, _LONGEST_WAIT_S = 6, 300
 _TIMEOUT_S = (30, 900)  # Movebank can think for minutes before a large reply.
 _REFUSALS = {
-    401: "Movebank did not accept the username and password. Check MOVEBANK_USERNAME and MOVEBANK_PASSWORD.",
-    403: "Movebank gives this account no access to these data. Ask the study's owner for download rights.",
+    401: "Movebank did not accept the account. Check MOVEBANK_USERNAME and MOVEBANK_PASSWORD.",
+    403: "Movebank gives this account no access to these data. Ask the study's owner.",
     500: "Movebank failed on the request (status 500). Check the study's id, or try again later.",
 }
 
@@ -32,7 +32,8 @@ class Movebank:
         local = address.scheme == "http" and address.hostname in ("localhost", "127.0.0.1", "::1")
         if not (address.scheme == "https" or local) or address.username:
             raise DownloadError(
-                "Movebank's address must begin with https:// and hold no username, to keep the password safe."
+                "Movebank's address must begin with https:// and hold no username, to keep the "
+                "password safe."
             )
         self._url, self._consent = url, consent
         self.session = requests.Session()
@@ -55,7 +56,8 @@ class Movebank:
                         return
                     elif "license-md5" in query:
                         raise DownloadError(
-                            "Movebank did not register that its licence terms were accepted. Accept them on its website."
+                            "Movebank did not register that its licence terms were accepted. "
+                            "Accept them on its website."
                         )
                     else:
                         query["license-md5"] = self._accepted(licence)
@@ -65,7 +67,8 @@ class Movebank:
             except requests.RequestException as error:
                 # The library's own message holds the URL, which is not for logs.
                 raise DownloadError(
-                    f"Movebank cannot be reached ({type(error).__name__}). Check the network, then run this again to resume."
+                    f"Movebank cannot be reached ({type(error).__name__}). Check the network, "
+                    "then run this again to resume."
                 ) from None
             if attempt < _ATTEMPTS - 1:
                 time.sleep(wait_s)
@@ -106,7 +109,7 @@ class Movebank:
         terms = re.sub(r"\n\s*\n\s*", "\n\n", html.unescape(text)).strip()
         if not self._consent(terms):
             raise DownloadError(
-                f"The study has licence terms, which were not accepted:\n\n{terms}\n\nTo accept them, run this "
-                "again with --accept-licence (accept_licence=True in Python)."
+                f"The study has licence terms, which were not accepted:\n\n{terms}\n\nTo accept "
+                "them, run this again with --accept-licence (accept_licence=True in Python)."
             )
         return hashlib.md5(page, usedforsecurity=False).hexdigest()

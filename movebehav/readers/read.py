@@ -75,7 +75,7 @@ def read(
         axes=axes,
         encoding=encoding,
     )
-    gatherer = Gatherer(options)
+    gatherer = Gatherer()
     estimate = isinstance(calibration, str) and calibration == "estimate"
 
     def tables_in(given: Any, score: Any) -> list[OpenTable]:
@@ -122,8 +122,9 @@ def read(
         for table, layout in tracking:
             pieces = table.pieces(layout.needed)
             gatherer.add(table, layout, pool.map(partial(scan, layout, deployments), pieces))
-    fixes, rejected = gatherer.fixes()
-    acc = gatherer.acceleration(listed, estimate)
+    animal_of, read_from = gatherer.names(), [table.name for table, _ in tracking]
+    fixes, rejected = gatherer.gps.tables(animal_of, read_from, "speed" not in options.units)
+    acc = gatherer.acc.acceleration(animal_of, listed, estimate, axes)
     if fixes.empty and acc is None:
         raise gatherer.no_usable_row(rejected)
     if of_reference:
@@ -157,7 +158,8 @@ def _check_named_columns(options: ReadOptions, tables: Sequence[OpenTable]) -> N
     ]
     if absent := absent + [name for name in options.keep if key(name) not in present]:
         raise InputError(
-            f"{tables[0].name}: has no column {listing(absent)}. Its columns are {listing(tables[0].header, 40)}."
+            f"{tables[0].name}: has no column {listing(absent)}. Its columns are "
+            f"{listing(tables[0].header, 40)}."
         )
 
 

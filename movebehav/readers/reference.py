@@ -80,7 +80,8 @@ def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deploym
         edges[edge] = micros
     for row in np.flatnonzero(edges["off"] < edges["on"]):
         raise InputError(
-            f"{table.name}, line {rows.lines[row]}: the deployment ends before it begins. Mend its dates."
+            f"{table.name}, line {rows.lines[row]}: the deployment ends before it begins. Mend "
+            "its dates."
         )
     deployments = [
         Deployment(animal, tag, int(on), int(off))

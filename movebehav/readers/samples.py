@@ -53,7 +53,7 @@ def in_hour_order(records: np.ndarray) -> np.ndarray:
 
 
 class SampleSorter:
-    """An external sort. Samples go to disk as they come, and return a tag and some hours at a time."""
+    """An external sort. Samples go to disk as they come, and return by tag and by hours."""
 
     def __init__(self) -> None:
         self._spool = Spool()
@@ -101,7 +101,7 @@ class SampleSorter:
     def _assemble(
         self, records: np.ndarray, source: int, last: bool
     ) -> tuple[Slab | None, np.ndarray]:
-        """The runs in some hours' samples, and the samples of a burst that may go on in the next."""
+        """The runs in some hours' samples, and those of a burst that may go on in the next."""
         records = _sorted_by(records, records["micros"])
         coarse = not (records["micros"] % SECOND).any()
         records = self._without_repeats(records, coarse)

@@ -66,7 +66,8 @@ class Source:
 def find_sources(given: PathLike) -> list[Source]:
     """The files that a path or a glob names, with folders and zip files opened up."""
     path = Path(given).expanduser()
-    paths = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    matches = glob.iglob(str(path), recursive=True)  # noqa: PTH207
+    paths = [path] if path.exists() else sorted(map(Path, matches))
     if not paths:
         raise InputError(f"{given}: there is no such file or folder. Check the path.")
     sources = []
@@ -131,7 +132,8 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except _DAMAGE as error:
         raise InputError(
-            f"{path.name}: the archive is truncated or damaged ({error}). Download or copy it again."
+            f"{path.name}: the archive is truncated or damaged ({error}). Download or copy it "
+            "again."
         ) from error
     except (OSError, RuntimeError) as error:
         raise InputError(f"{path.name}: cannot be read ({error}).") from error

@@ -1,9 +1,13 @@
 """Checking a speed column's unit against how far the animal really moved."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from movebehav.geodesy import to_xyz
+from movebehav.readers.names import UNITS
 
 # How many times too high a speed in each unit reads, when it is taken for m/s; and the reverse.
 _FACTORS = {"km/h": 3.6, "knots": 3600 / 1852, "cm/s": 100.0, "m/s, not km/h": 1 / 3.6}
@@ -47,3 +51,42 @@ def speed_factor(track: pd.DataFrame) -> tuple[str, float] | None:
         ):
             return unit, factor
     return ("m/s", 1.0) if low < 2 else None
+
+
+def checked_speeds(
+    gps: pd.DataFrame,
+    good: np.ndarray,
+    animal: np.ndarray,
+    columns: Mapping[tuple[str, str | None], int],
+    notes: list[str],
+) -> np.ndarray:
+    """The speeds, put right where the steps show that a column is not in the unit that it states.
+
+    `columns` numbers each column's name and unit, as `gps["speed_column"]` does. An animal whose
+    track cannot tell goes with most of those that can.
+    """
+    speed = gps["speed_m_s"].to_numpy(copy=True)
+    track = gps[["micros", "lon", "lat", "speed_m_s"]]
+    for (name, stated), code in columns.items():
+        rows = np.flatnonzero(good & (gps["speed_column"] == code) & ~np.isnan(speed))
+        groups = [rows[at] for at in pd.Series(rows).groupby(animal[rows]).indices.values()]
+        verdicts = [speed_factor(track.iloc[group]) for group in groups]
+        if stated != "km/h":
+            verdicts = [
+                verdict if verdict is None or verdict[1] >= 1 else None for verdict in verdicts
+            ]
+        usual = Counter(filter(None, verdicts)).most_common(1)
+        wrong: Counter[float] = Counter()
+        for group, verdict in zip(groups, verdicts, strict=True):
+            _, factor = verdict or (usual[0][0] if usual else ("", 1.0))
+            speed[group] /= factor
+            wrong[factor] += factor != 1
+        for factor, count in (+wrong).items():
+            size = UNITS["speed"][stated or "m/s"] / factor
+            unit = min(UNITS["speed"], key=lambda unit: abs(np.log(UNITS["speed"][unit] / size)))
+            notes.append(
+                f"The steps of {count} animal(s) show that {name!r} is in {unit}, not "
+                f"{stated or 'm/s'}, and it was read so. --unit speed={stated or 'm/s'} "
+                "overrules this."
+            )
+    return speed

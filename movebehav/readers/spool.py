@@ -51,7 +51,7 @@ class Spool:
         )
         with self._lock:
             self._file.seek(stored.offset + start * array.strides[0])
-            self._file.readinto(array.reshape(-1).view(np.uint8).data)  # type: ignore[attr-defined]
+            self._file.readinto(array.reshape(-1).view(np.uint8).data)
         return array
 
 

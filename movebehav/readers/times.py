@@ -236,7 +236,8 @@ def date_order(
     if doubtful:
         raise InputError(
             f"{name}: in the dates of {column!r}, such as {doubtful}, day and month cannot be told "
-            f"apart. Say which is which with --date-order {' or '.join(best)} (date_order= in Python)."
+            f"apart. Say which is which with --date-order {' or '.join(best)} (date_order= in "
+            "Python)."
         )
     return best[0] if dates else None
 

@@ -103,7 +103,8 @@ def _by_sample(table: OpenTable, rate_hz: float, window_s: float) -> Bursts:
     *axes, label = _sample_columns(table.header)
     if label is None or sum(map(bool, axes)) < 2:
         raise InputError(
-            f"{table.name}: needs the columns x, y, z and behaviour, and has {listing(table.header)}."
+            f"{table.name}: needs the columns x, y, z and behaviour, and has "
+            f"{listing(table.header)}."
         )
     rows = table.whole().table
     comma = cells.uses_decimal_comma(*(table.head[name] for name in axes if name))
@@ -179,7 +180,8 @@ def _by_row(source: Source, rate_hz: float, layout: str | None, encoding: str | 
     given = ~np.isnan(values)
     given[~given] = cells.has_value(texts.values.filter(~given))  # NA pads the short rows.
     row_of = np.asarray(pc.list_parent_indices(texts))[given]
-    arrays, labels = [], []
+    arrays: list[np.ndarray] = []
+    labels = []
     for line, (row, numbers) in enumerate(
         zip(
             rows, np.split(values[given], np.searchsorted(row_of, range(1, len(rows)))), strict=True
@@ -194,14 +196,16 @@ def _by_row(source: Source, rate_hz: float, layout: str | None, encoding: str | 
             or not 6 <= len(numbers) <= 3 * limits.BURST_SAMPLES
         ):
             raise InputError(
-                f"{source.name}, line {line}: has {np.isfinite(numbers).sum()} numbers before its label "
-                f"{row[-1][:30]!r}. Each row must be the samples of x, y and z, as many of each, and then a label."
+                f"{source.name}, line {line}: has {np.isfinite(numbers).sum()} numbers before its "
+                f"label {row[-1][:30]!r}. Each row must be the samples of x, y and z, as many of "
+                "each, and then a label."
             )
         arrays.append(numbers)
         labels.append(cells.tidy_name(row[-1]))
     if not arrays:
         raise InputError(
-            f"{source.name}: has no row of numbers with a label at its end. Check that it is a training table."
+            f"{source.name}: has no row of numbers with a label at its end. Check that it is a "
+            "training table."
         )
     readings = {
         "interleaved": [a.reshape(-1, 3) for a in arrays],
@@ -220,8 +224,8 @@ def _layout_of(name: str, readings: dict[str, list[np.ndarray]], stated: str | N
     clear = spread[worst] > 1.25 * spread[best]
     if stated == worst and clear:
         raise InputError(
-            f"{name}: the layout looks {best} ({_LOOKS[best]}), not {stated}: read as {stated}, its "
-            f"axes are mixed up. Use the layout {best!r}."
+            f"{name}: the layout looks {best} ({_LOOKS[best]}), not {stated}: read as {stated}, "
+            f"its axes are mixed up. Use the layout {best!r}."
         )
     if stated is None and not clear:
         raise InputError(
@@ -238,7 +242,8 @@ def _in_m_s2(name: str, bursts: Bursts, units: str | None) -> Bursts:
     chosen = fitting if unit is None else next(iter(calibration.nominal(unit, None)), None)
     if chosen is None:
         raise InputError(
-            f"{name}: gravity does not tell its unit. Convert it to one of m/s2, g or mg, and say which with --unit acc=."
+            f"{name}: gravity does not tell its unit. Convert it to one of m/s2, g or mg, and say "
+            "which with --unit acc=."
         )
     if fitting is not None and fitting != chosen:
         raise InputError(

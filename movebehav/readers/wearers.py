@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,8 +36,8 @@ def named_wearers(table: pa.Table, layout: Layout) -> tuple[np.ndarray, list[Wea
         texts.append([cells.tidy_name(text) for text in distinct])
     codes, combinations = pd.factorize(codes)
     wearers = []
-    for positions in zip(*np.unravel_index(combinations, list(map(len, texts))), strict=True):
-        animal, tag, deployment = (text[at] for text, at in zip(texts, positions, strict=True))
+    for places in zip(*np.unravel_index(combinations, list(map(len, texts))), strict=True):
+        animal, tag, deployment = (text[at] for text, at in zip(texts, places, strict=True))
         if layout.animal is not None:
             wearers.append(Wearer(layout.animal, None, "file"))
         elif "deployment" in layout.columns and deployment in (None, "NA"):
@@ -72,7 +72,7 @@ def deployed_wearers(
 
 
 def final_names(wearers: Sequence[Wearer], with_fixes: Sequence[Wearer]) -> list[str | None]:
-    """Each wearer's animal once all the files are read, or None where it is outside a deployment."""
+    """Each wearer's animal once all the files are read, or None outside a deployment."""
     animals_of = defaultdict(set)
     for animal, tag, known_by in wearers:
         if known_by == "name":
@@ -92,3 +92,11 @@ def final_names(wearers: Sequence[Wearer], with_fixes: Sequence[Wearer]) -> list
         return wearer.animal or wearer.tag
 
     return [name(wearer) for wearer in wearers]
+
+
+def numbered(registry: dict[Any, int], keys: Sequence[Any], used: np.ndarray) -> np.ndarray:
+    """The study's number for each of a piece's keys. Only those that are `used` are entered."""
+    numbers = np.zeros(len(keys), np.int32)
+    for position in np.flatnonzero(np.bincount(used, minlength=len(keys))).tolist():
+        numbers[position] = registry.setdefault(keys[position], len(registry))
+    return numbers

@@ -26,8 +26,9 @@ def _extent(record: Record) -> str:
     days, fixes, rejected = (record.tables[name] for name in ("days", "fixes", "rejected"))
     first, last = days["date"].min(), days["date"].max()
     return (
-        f"{'In this simulated study, ' * record.info.simulated}{plural(days['animal'].nunique(), 'animal')} gave "
-        f"{plural(len(fixes), 'fix', 'fixes')} "
+        f"{'In this simulated study, ' * record.info.simulated}"
+        f"{plural(days['animal'].nunique(), 'animal')} "
+        f"gave {plural(len(fixes), 'fix', 'fixes')} "
         + (
             f"on {day(first)}"
             if first == last
@@ -60,8 +61,8 @@ def _travel(record: Record, days: pd.DataFrame) -> str:
     )
     hours = flights["duration_s"].sum() / 3600
     return (
-        f"{sentence} There {'was' if len(flights) == 1 else 'were'} {plural(len(flights), 'flight')}, "
-        f"{hours:,.{int(hours < 100)}f} hours in all"
+        f"{sentence} There {'was' if len(flights) == 1 else 'were'} "
+        f"{plural(len(flights), 'flight')}, {hours:,.{int(hours < 100)}f} hours in all"
         + (f", {percent(active)} of it flapping." if pd.notna(active) else ".")
     )
 
@@ -75,8 +76,9 @@ def _routine(days: pd.DataFrame) -> Iterator[str]:
     )
     meals = days["n_eating_events"].mean()
     yield (
-        f"On {percent(stayed)} of days the animal did not leave its roost; on {percent(early)} it had left before the "
-        f"first fix, and on {percent(late)} it was still out at the last. A day had on average {days['n_stops'].mean():.1f} stops"
+        f"On {percent(stayed)} of days the animal did not leave its roost; on {percent(early)} it "
+        f"had left before the first fix, and on {percent(late)} it was still out at the last. A "
+        f"day had on average {days['n_stops'].mean():.1f} stops"
         + (f" and {meals:.2f} eating events." if pd.notna(meals) else ".")
     )
 
@@ -85,8 +87,14 @@ def _behaviour(record: Record) -> str:
     if record.info.route == "model":
         return record.info.model or ""
     if record.info.route == "wingbeats":
-        return "No model was used: behaviours are from the wingbeat rule in flight, and from ODBA on the ground."
-    return "These results are from GPS alone, so there are no behaviours, flight modes or eating events."
+        return (
+            "No model was used: behaviours are from the wingbeat rule in flight, and from "
+            "ODBA on the ground."
+        )
+    return (
+        "These results are from GPS alone, so there are no behaviours, flight modes or "
+        "eating events."
+    )
 
 
 def _forays(record: Record) -> Iterator[str]:
@@ -97,9 +105,9 @@ def _forays(record: Record) -> Iterator[str]:
         return
     one_way = int((~forays["returned"]).sum())
     yield (
-        f"{plural(forays['animal'].nunique(), 'animal')} made {plural(len(forays), 'long-range foray')}, up to "
-        f"{km(forays['max_distance_m'].max())} from home"
-        + (f"; {one_way} had no return within the track." if one_way else ".")
+        f"{plural(forays['animal'].nunique(), 'animal')} made "
+        f"{plural(len(forays), 'long-range foray')}, up to {km(forays['max_distance_m'].max())} "
+        "from home" + (f"; {one_way} had no return within the track." if one_way else ".")
     )
     tested = comparisons[(comparisons["phase"] == "commuting") & comparisons["p_adjusted"].notna()]
     able = tested[tested["note"].isna()]
@@ -118,6 +126,7 @@ def _forays(record: Record) -> Iterator[str]:
             else "significant against one control"
         )
         clauses.append(
-            f"{' to '.join(ratios) or 'an unknown number of'} times the {measure_of(str(measure))[0]} ({verdict})"
+            f"{' to '.join(ratios) or 'an unknown number of'} times the "
+            f"{measure_of(str(measure))[0]} ({verdict})"
         )
     yield f"Against days at home, commuting days had {and_list(clauses)}."

@@ -5,7 +5,7 @@ import json
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import folium
 import xstatic.pkg.jquery
@@ -51,7 +51,8 @@ def map_head() -> str:
     ours = "\n".join(map(asset, _SCRIPTS))
     return (
         f"<style>{style}\n{asset('map.css')}</style>\n<script>{leaflet}</script>\n"
-        f'<script>var movebehav = (() => {{\n"use strict";\n{ours}\nreturn {{ start }};\n}})();</script>'
+        f'<script>var movebehav = (() => {{\n"use strict";\n{ours}\n'
+        "return { start };\n})();</script>"
     )
 
 
@@ -64,7 +65,10 @@ def _for_added_layers() -> str:
         "shadowUrl": _image("marker-shadow.png"),
         "imagePath": "",
     }
-    return f"<script>{jquery}\ndelete L.Icon.Default.prototype._getIconUrl;\nL.Icon.Default.mergeOptions({json.dumps(pin)});</script>"
+    return (
+        f"<script>{jquery}\ndelete L.Icon.Default.prototype._getIconUrl;\n"
+        f"L.Icon.Default.mergeOptions({json.dumps(pin)});</script>"
+    )
 
 
 class _Verbatim(folium.Element):
@@ -91,14 +95,18 @@ class TrackMap(folium.Map):
         self.default_js, self.default_css = [], []
         # With every "<" spelt out, no name can end the script element that holds it.
         payload = json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
-        self.get_root().html.add_child(
+        self.page.html.add_child(
             _Verbatim(
                 f'<script type="application/json" id="{self.get_name()}_data">{payload}</script>'
             )
         )
 
-    def render(self, **kwargs: Any) -> None:
-        root = self.get_root()
+    @property
+    def page(self) -> folium.Figure:
+        return cast(folium.Figure, self.get_root())
+
+    def render(self, **kwargs: Any) -> None:  # type: ignore[override]
+        root = self.page
         root.header.add_child(
             _Verbatim(map_head() + _for_added_layers()), name="movebehav", index=1
         )

@@ -1,17 +1,19 @@
-"""The methods, worded from the run's own settings and ready to adapt for a paper; and a glossary."""
+"""The methods, worded from the run's settings and ready to adapt for a paper; and a glossary."""
 
 from movebehav.record import Record
 from movebehav.report.wording import km, percent
 from movebehav.schema import TABLES
 
 NATHAN = (
-    "Nathan R, Spiegel O, Fortmann-Roe S, Harel R, Wikelski M, Getz WM (2012). Using tri-axial acceleration data to "
-    "identify behavioral modes of free-ranging animals: general concepts and tools illustrated for griffon vultures. "
-    "Journal of Experimental Biology 215: 986–996. doi:10.1242/jeb.058602"
+    "Nathan R, Spiegel O, Fortmann-Roe S, Harel R, Wikelski M, Getz WM (2012). Using tri-axial "
+    "acceleration data to identify behavioral modes of free-ranging animals: general concepts "
+    "and tools illustrated for griffon vultures. Journal of Experimental Biology 215: 986–996. "
+    "doi:10.1242/jeb.058602"
 )
 BIDDER = (
-    "Bidder OR et al. (2014). Love thy neighbour: automatic animal behavioural classification of acceleration data "
-    "using the k-nearest neighbour algorithm. PLoS ONE 9: e88609. doi:10.1371/journal.pone.0088609"
+    "Bidder OR et al. (2014). Love thy neighbour: automatic animal behavioural classification of "
+    "acceleration data using the k-nearest neighbour algorithm. PLoS ONE 9: e88609. "
+    "doi:10.1371/journal.pone.0088609"
 )
 _TERMS = {
     "Coverage": ("days", "coverage"),
@@ -29,7 +31,7 @@ _TERMS = {
 _IDEAS = {
     "Burst": "A few seconds of acceleration samples, or a window of a continuous recording",
     "Commuting": "Days of a foray with sustained net movement from roost to roost",
-    "Eating event": "A stop at which eating was classified more than once, or once with other signs of a meal",
+    "Eating event": "A stop with eating seen more than once, or once with other signs",
     "Fix": "One position from the tag",
     "Foraging": "The other days of a foray, spent in one area",
     "Foray": "A journey with nights well beyond the animal's routine reach",
@@ -65,16 +67,24 @@ def _tracks(record: Record) -> list[str]:
         if fixes["height_above_ground_m"].notna().any()
         else "nearby static fixes"
     )
-    aloft = f", and kept slower fixes in their flight while over {s.flight_height_m:g} m above the ground, as given by {ground}"
+    aloft = (
+        f", and kept slower fixes in their flight while over {s.flight_height_m:g} m "
+        f"above the ground, as given by {ground}"
+    )
     return [
-        f"We analysed the tracks with movebehav {record.info.versions.get('movebehav', '')}, following Nathan et al. (2012).",
-        f"We set aside failed, flagged and duplicate fixes, and those that implied over {s.max_speed_m_s:g} m/s.",
-        f"Distances are geodesic on WGS84. Days began at {int(s.day_start):02d}:{round(s.day_start % 1 * 60):02d} {clock}.",
-        f"Steps longer than both {s.gap_s / 60:g} minutes and {s.gap_factor:g} usual intervals, or than a day, were gaps.",
-        f"Daily distance was measured on tracks thinned to {s.standard_interval_s / 60:g} minutes, and days with under "
-        f"{percent(s.min_coverage)} of the usual coverage were left out of the statistics.",
-        f"We took fixes at {s.flight_speed_m_s:g} m/s or more for flight{aloft * bool(fixes['height_m'].notna().any())}."
-        * s.flying,
+        f"We analysed the tracks with movebehav {record.info.versions.get('movebehav', '')}, "
+        "following Nathan et al. (2012).",
+        "We set aside failed, flagged and duplicate fixes, and those that implied over "
+        f"{s.max_speed_m_s:g} m/s.",
+        "Distances are geodesic on WGS84. Days began at "
+        f"{int(s.day_start):02d}:{round(s.day_start % 1 * 60):02d} {clock}.",
+        f"Steps longer than both {s.gap_s / 60:g} minutes and {s.gap_factor:g} usual intervals, "
+        "or than a day, were gaps.",
+        f"Daily distance was measured on tracks thinned to {s.standard_interval_s / 60:g} "
+        f"minutes, and days with under {percent(s.min_coverage)} of the usual coverage were left "
+        "out of the statistics.",
+        f"We took fixes at {s.flight_speed_m_s:g} m/s or more for "
+        f"flight{aloft * bool(fixes['height_m'].notna().any())}." * s.flying,
     ]
 
 
@@ -83,14 +93,19 @@ def _behaviour(record: Record) -> list[str]:
     if info.route == "gps":
         return ["No behaviours were classified."]
     rule = (
-        f"Bursts in flight were active if their spectrum along gravity had a narrow peak of over {s.flapping_sd_m_s2:g} m/s² "
-        f"(SD) with over {percent(s.flapping_share)} of the power, and otherwise passive."
+        "Bursts in flight were active if their spectrum along gravity had a narrow peak of over "
+        f"{s.flapping_sd_m_s2:g} m/s² (SD) with over {percent(s.flapping_share)} of the power, "
+        "and otherwise passive."
     )
     both_modes = {"active_flight", "passive_flight"} <= set(info.roles.values())
     return [
-        f"Each fix took the behaviour of the nearest acceleration burst within {s.join_tolerance_s:g} s.",
+        "Each fix took the behaviour of the nearest acceleration burst within "
+        f"{s.join_tolerance_s:g} s.",
         info.model
-        or f"On the ground, animals were moving above an ODBA of {s.moving_odba_m_s2:g} m/s², and otherwise resting.",
+        or (
+            f"On the ground, animals were moving above an ODBA of {s.moving_odba_m_s2:g} "
+            "m/s², and otherwise resting."
+        ),
         (
             "Flight behaviours were allowed only in flight, and others only outside it."
             if both_modes
@@ -99,8 +114,9 @@ def _behaviour(record: Record) -> list[str]:
         * s.flying,
         f"Behaviours with a probability under {s.min_probability:g} were unknown."
         * bool(s.min_probability and info.model),
-        "Overall dynamic body acceleration (ODBA) is the sum over the axes of the absolute deviation from a 5.4 s running mean; "
-        f"its daily total covers the {s.activity_hours:g} hours in the middle of the day.",
+        "Overall dynamic body acceleration (ODBA) is the sum over the axes of the absolute "
+        f"deviation from a 5.4 s running mean; its daily total covers the {s.activity_hours:g} "
+        "hours in the middle of the day.",
     ]
 
 
@@ -112,20 +128,26 @@ def _ecology(record: Record) -> list[str]:
         else "beyond three times the animal's routine reach"
     )
     return [
-        f"A stop was a static period within {km(s.stop_radius_m)} for more than {s.stop_duration_s / 60:g} minutes.",
+        f"A stop was a static period within {km(s.stop_radius_m)} for more than "
+        f"{s.stop_duration_s / 60:g} minutes.",
         (
-            f"It held an eating event if eating prevailed in more than one {s.eating_slot_s / 60:g}-minute slot, or in one "
-            "with two of running, or in one while another tagged animal ate there."
+            "It held an eating event if eating prevailed in more than one "
+            f"{s.eating_slot_s / 60:g}-minute slot, or in one with two of running, or in one "
+            "while another tagged animal ate there."
         )
         * bool(tables["stops"]["eating"].notna().any()),
-        f"Forays had at least {s.foray_nights} nights {beyond}; their days of sustained net movement were commuting, and the others foraging."
-        + " Phases or core ranges that we gave took the place of these." * record.info.own_phases,
+        f"Forays had at least {s.foray_nights} nights {beyond}; their days of sustained net "
+        "movement were commuting, and the others foraging."
+        + " Phases or core ranges that we gave took the place of these."
+        * record.info.own_phases,
         (
-            f"We compared each phase with the same animal at home from {s.control_delay_days} days after its return, and with "
-            f"another animal drawn at random (seed {s.seed}) from those at home on the same dates, by two-sided paired Wilcoxon "
-            "tests with Bonferroni's correction for the two controls."
+            f"We compared each phase with the same animal at home from {s.control_delay_days} "
+            f"days after its return, and with another animal drawn at random (seed {s.seed}) from "
+            "those at home on the same dates, by two-sided paired Wilcoxon tests with "
+            "Bonferroni's correction for the two controls."
         )
         * bool(tables["comparisons"]["n"].sum()),
-        "Periods were compared with their overall mean in a linear mixed model of each animal's period means, with a random intercept for the animal."
+        "Periods were compared with their overall mean in a linear mixed model of each animal's "
+        "period means, with a random intercept for the animal."
         * bool((tables["seasons"]["method"] == "mixed model").any()),
     ]

@@ -18,7 +18,7 @@ def _polygons(level: str, box: tuple[float, ...]) -> tuple[np.ndarray, np.ndarra
         files("movebehav.report").joinpath("assets/outline.npz").open("rb") as file,
         np.load(file) as stored,
     ):
-        points = np.column_stack(np.cumsum(stored[f"{level}_steps"], axis=1)) * DEGREES_A_UNIT
+        points = np.cumsum(stored[f"{level}_steps"], axis=1).T.copy() * DEGREES_A_UNIT
         offsets = stored[f"{level}_rings"], stored[f"{level}_polygons"]
         names = stored["names"][stored[f"{level}_country"]]
     polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, offsets)

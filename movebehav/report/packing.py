@@ -28,7 +28,8 @@ def pack(
         width = (int(coded.max(initial=0)).bit_length() + 7) // 8
         planes.append(coded.view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes())
         described.append({"name": name, "step": step, "width": width, "trending": name in trending})
-    # Noisy bytes hold runs and a skewed alphabet but no longer repeats, so runs are all it looks for.
+    # Noisy bytes hold runs and a skewed alphabet but no longer repeats, so runs are all it looks
+    # for.
     deflate = zlib.compressobj(strategy=zlib.Z_RLE)
     content = b"".join([*map(deflate.compress, planes), deflate.flush()])
     return {"length": length, "columns": described, "packed": base64.b64encode(content).decode()}

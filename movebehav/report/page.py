@@ -13,7 +13,7 @@ def report_page(record: Record) -> str:
     settings, info = record.settings, record.info
     shown = track_map(record)
     shown.render()
-    root = shown.get_root()
+    root = shown.page
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         asset("page.html")
     )

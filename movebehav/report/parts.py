@@ -60,12 +60,12 @@ def picture(
     bottom: float = 0.48,
     **options: Any,
 ) -> Picture:
-    """A figure as an SVG image. Margins are given, in inches, since fitting them doubles the time."""
+    """A figure as an SVG image. Margins are given in inches, as fitting them doubles the time."""
     height = 3.3
-    defaults = {
+    style: Any = {
         name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"
     }
-    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():  # type: ignore[operator]
+    with matplotlib.rc_context(style | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser's fonts draw the text, not ours.
         figure = Figure((width, height))
         ax = figure.add_axes(

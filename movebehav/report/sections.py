@@ -206,7 +206,10 @@ def _comparisons(record: Record) -> Section:
         )
         for m in measures
     ]
-    text = "Each phase is paired with the same animal at home after its return, and with another animal at home on the same dates."
+    text = (
+        "Each phase is paired with the same animal at home after its return, and with "
+        "another animal at home on the same dates."
+    )
     return Section(anchor, title, text, figures, [grid(table, range(3, 10))], notes)
 
 
@@ -228,7 +231,10 @@ def _classifier(record: Record) -> Section:
         "Recall": scores["recall"].map(percent),
         "": scores["note"].fillna(""),
     }
-    caption = "A column for each observed behaviour: solid where the held-out prediction was right, pale where it was another."
+    caption = (
+        "A column for each observed behaviour: solid where the held-out prediction was "
+        "right, pale where it was another."
+    )
     return Section(
         anchor,
         title,
@@ -257,7 +263,10 @@ def _quality(record: Record) -> Section:
         },
     }
     several = record.tables["days"]["date"].nunique() > 1
-    caption = f"Days with under {percent(record.settings.min_coverage)} of the animal's usual tracking day stay out of the statistics."
+    caption = (
+        f"Days with under {percent(record.settings.min_coverage)} of the animal's usual "
+        "tracking day stay out of the statistics."
+    )
     return Section(
         "quality",
         "Data quality",

@@ -1,4 +1,4 @@
-"""The imaginary country of the simulated vultures. Places are complex numbers: km east + i north."""
+"""The simulated vultures' imaginary country. Places are complex numbers: km east + i north."""
 
 import numpy as np
 

@@ -41,7 +41,8 @@ def write_files(study: "SimulatedStudy", folder: Path) -> dict[str, Path]:
     present = [path for path in paths.values() if path.exists()]
     if present and not _is_simulated(paths["gps"]):
         raise OutputError(
-            f"{present[0]}: exists and may be real data, so it is not overwritten. Choose another folder."
+            f"{present[0]}: exists and may be real data, so it is not overwritten. Choose another "
+            "folder."
         )
     for name, pieces in tables.items():
         _write(paths[name], pieces)

@@ -35,7 +35,8 @@ class Tag:
     def draw(cls, rng: np.random.Generator, serial: int) -> "Tag":
         return cls(
             serial,
-            *rng.normal(0, 3, 2),
+            rng.normal(0, 3),
+            rng.normal(0, 3),
             rng.normal(2048, 12, 3).round(1),
             rng.normal(512, 10, 3).round(1),
         )

@@ -43,7 +43,7 @@ class SimulatedStudy:
     seed: int
 
     def write(self, folder: PathLike) -> dict[str, Path]:
-        """Write `gps`, `acc`, `labels`, `reference` and `calibration` as Movebank-style CSV files."""
+        """Write `gps`, `acc`, `labels`, `reference` and `calibration` as CSV files."""
         return write_files(self, Path(folder))
 
     def __repr__(self) -> str:
@@ -91,7 +91,8 @@ def simulate_study(
         forays = min(6, max(animals - 2, 0)) * (days >= _DAYS_FOR_A_FORAY)
     if min(animals, days, fix_interval_s, burst_interval_s, burst_samples) < 1 or seed < 0:
         raise InputError(
-            "The animals, days, intervals and samples must each be 1 or more, and the seed 0 or more."
+            "The animals, days, intervals and samples must each be 1 or more, and the seed 0 or "
+            "more."
         )
     if not 0 <= forays <= animals or (forays and days < _DAYS_FOR_A_FORAY):
         raise InputError(

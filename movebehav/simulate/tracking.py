@@ -81,7 +81,8 @@ class Life:
         lon, lat = to_lon_lat(place)
         above = np.minimum(1.5 * aloft_s, 480 + 280 * np.sin(times / 410))
         height = terrain_m(lon, lat) + GEOID_M + above + rng.normal(0, 8, n)
-        # In a thermal, into the wind, a bird can all but stand still; and a perched tag can misread.
+        # In a thermal, into the wind, a bird can all but stand still; and a perched tag can
+        # misread.
         speed = np.where(
             (rng.random(n) < 0.04) & (above > 200),
             rng.uniform(1.6, 4, n),

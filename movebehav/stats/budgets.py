@@ -17,7 +17,7 @@ _DRAWS = 400
 def time_budgets(
     bursts: pd.DataFrame, model: BehaviourModel | None = None, settings: Settings = DEFAULTS
 ) -> pd.DataFrame:
-    """Each animal's share of time in each behaviour: as classified, and corrected if a model has scores.
+    """Each animal's share of time in each behaviour: as classified, and corrected by any scores.
 
     A classifier that takes a tenth of the standing for preening inflates preening, however rare it
     is. The correction solves `classified = true × confusion` on each side of the flight

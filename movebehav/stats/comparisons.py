@@ -52,17 +52,26 @@ def _paired_test(values: np.ndarray, controls: np.ndarray, n_tests: int) -> dict
     )
     mean, control_mean = values.mean(), controls.mean()
     return {
-        "n": len(values), "mean": mean, "control_mean": control_mean, "ratio": mean / control_mean if control_mean else np.nan,
-        "effect": effect, "ci_low": low, "ci_high": high,
-        "statistic": test.statistic, "p_value": test.p_value, "method": test.method, "note": note,
-    }  # fmt: skip
+        "n": len(values),
+        "mean": mean,
+        "control_mean": control_mean,
+        "ratio": mean / control_mean if control_mean else np.nan,
+        "effect": effect,
+        "ci_low": low,
+        "ci_high": high,
+        "statistic": test.statistic,
+        "p_value": test.p_value,
+        "method": test.method,
+        "note": note,
+    }
 
 
 def compare_phases(
     days: pd.DataFrame, phases: pd.DataFrame, forays: pd.DataFrame, settings: Settings = DEFAULTS
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The `pairs`, and their `comparisons`: a two-sided paired Wilcoxon test for each kind of phase,
-    control and measure, with Bonferroni's correction for the two controls.
+    """The `pairs`, and their `comparisons` for each kind of phase, control and measure.
+
+    Each is a two-sided paired Wilcoxon test, with Bonferroni's correction for the two controls.
 
     The controls are the same animal at home for as many days, from two weeks after its return; and
     another animal, drawn by `settings.seed` from those at home on the same dates. That draw is
@@ -118,7 +127,7 @@ def compare_days(
 
     `p_adjusted` is corrected for the number of measures.
 
-    >>> days = pd.DataFrame({"animal": list("abcdef") * 2, "km": [9, 8, 7, 9, 8, 7, 1, 2, 3, 4, 5, 6]})
+    >>> days = pd.DataFrame({"animal": list("abcdef") * 2, "km": [9] * 6 + [1, 2, 3, 4, 5, 6]})
     >>> compare_days(days, days.index < 6, days.index >= 6, "km")[["n", "p_value"]]
        n  p_value
     0  6  0.03125

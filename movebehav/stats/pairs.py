@@ -42,7 +42,7 @@ class Diary:
         self.measured = ~np.isnan(values).all(axis=0)
 
     def means(self, first: float, last: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each animal's means over some days, if half of them are well covered; and if it was home."""
+        """Each animal's means over some days, if half are well covered; and if it was home."""
         low, high = (
             np.searchsorted(self._keys, self._animal_keys + day)
             for day in (first - 0.5, last + 0.5)
@@ -55,7 +55,7 @@ class Diary:
 
 @dataclass(frozen=True)
 class Design:
-    """The pairs, and for each row of the other-animal control, what each draw gave: (rows, draws)."""
+    """The pairs, and each one's control value in each draw, as (pairs, draws)."""
 
     pairs: pd.DataFrame
     draws: np.ndarray

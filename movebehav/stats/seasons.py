@@ -12,7 +12,10 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.stats.comparisons import bonferroni
 from movebehav.track.days import well_covered
 
-MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December")  # fmt: skip
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
 _FEWEST_ANIMALS = 3
 
 

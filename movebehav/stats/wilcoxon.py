@@ -27,7 +27,8 @@ def differences(x: ArrayLike, y: ArrayLike | None) -> np.ndarray:
     second = np.zeros_like(first) if y is None else np.asarray(y, dtype=float)
     if first.shape != second.shape or first.ndim != 1:
         raise InputError(
-            f"A paired test needs two lists of one length, not of the shapes {first.shape} and {second.shape}."
+            f"A paired test needs two lists of one length, not of the shapes {first.shape} and "
+            f"{second.shape}."
         )
     complete = np.isfinite(first) & np.isfinite(second)
     scale = np.abs(np.append(first[complete], second[complete])).max(initial=0) or 1.0
@@ -72,7 +73,7 @@ def _null_cdf(n: int) -> np.ndarray:
 
 
 def hodges_lehmann(d: np.ndarray) -> tuple[float, float, float]:
-    """The median of the pairwise means of some differences, and its 95% interval if they allow one."""
+    """The median of the differences' pairwise means, and its 95% interval if they allow one."""
     n = len(d)
     if not 0 < n <= _MOST_PAIRS:
         return np.nan, np.nan, np.nan

@@ -33,7 +33,7 @@ def local_dates(table: pd.DataFrame, lon: pd.Series | np.ndarray, settings: Sett
 
 
 def solar_offsets_at(table: pd.DataFrame, fixes: pd.DataFrame) -> np.ndarray:
-    """How far solar time is ahead of UTC at each row of `table`; NaN for an animal without fixes."""
+    """How far solar time is ahead of UTC at each row of `table`; NaN for animals without fixes."""
     fix_seconds, seconds = to_seconds(fixes["time"]), to_seconds(table["time"])
     ahead = solar_seconds(fixes, fixes["lon"]) - fix_seconds
     offsets, tracked = np.full(len(table), np.nan), animal_rows(fixes)

@@ -12,8 +12,9 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
 
 # What each way of mending an impossible step costs; the cheapest wins. A stretch with impossible
-# steps at both ends is cheap to drop, one at a track's end less so, a fix with a good neighbour dearer, and any step that is
-# only just possible counts against the choice. The step stands if mending costs more.
+# steps at both ends is cheap to drop, one at a track's end less so, a fix with a good neighbour
+# dearer, and any step that is only just possible counts against the choice. The step stands if
+# mending costs more.
 _CUT_OFF_FIX, _ANY_FIX, _STEP_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
 _MOST_FIXES_SKIPPED, _MOST_STRETCHES_SKIPPED = 12, 6
 _LEAST_DART_M = 2000.0

@@ -103,7 +103,7 @@ def _that_moved(
     linked: np.ndarray,
     settings: Settings,
 ) -> np.ndarray:
-    """`fast`, less the runs that went no farther than noise and not as far as their speeds claim."""
+    """`fast`, less the runs that went neither beyond noise nor as far as their speeds claim."""
     first, stop = flagged_runs(fast, linked)
     if not len(first):
         return fast

@@ -55,7 +55,7 @@ def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFram
 
 
 def track_speeds(fixes: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The track's speed into and out of some fixes. At a track's end or a gap, one serves as both."""
+    """The track's speed into and out of some fixes. At an end or a gap, one serves as both."""
     if not len(rows):
         return np.empty(0), np.empty(0)
     seconds, step = to_seconds(fixes["time"]), fixes["step_m"].to_numpy()
@@ -135,7 +135,7 @@ def links(fixes: pd.DataFrame) -> np.ndarray:
 
 
 def half_steps(seconds: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The time that each row stands for before and after itself: half of each step, none of a gap."""
+    """The time that each row stands for, before and after: half of each step, none of a gap."""
     before = np.where(linked, np.diff(seconds, prepend=0) / 2, 0)
     return before, np.append(before[1:], 0)[: len(before)]
 

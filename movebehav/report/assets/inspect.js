@@ -34,7 +34,7 @@ function describeFix({ fixes, legends, clock, timezone }, i) {
 
 function describePlace({ animals, clock, timezone }, { layer, table }, i) {
   const [who, when] = [animals[table.animal?.[i]]?.name, `${clock(table.start[i])} ${timezone}`];
-  const stay = [["Animal", who], ["From", when], ["For", duration(table.duration?.[i])]];
+  const stay = [["Animal", who], ["From", when], ["For", duration(table.duration[i])]];
   const [title, rows] = {
     roosts: () => ["Roost", [["Animal", who], ["Last fix", when]]],
     stops: () => ["Day stop", stay],

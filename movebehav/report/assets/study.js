@@ -66,7 +66,7 @@ function placeKinds({ sites, stops, roosts, colours }) {
 function* chosenPlaces({ layer, table, has }, { layers, animal, from, to }) {
   for (let i = 0; layers[layer] && i < table.length; i++) {
     const theirs = animal < 0 || !table.animal || table.animal[i] === animal;
-    if (has(i) && theirs && table.start[i] <= to && table.start[i] + (table.duration?.[i] ?? 0) >= from) yield i;
+    if (has(i) && theirs && table.start[i] <= to && table.start[i] + table.duration[i] >= from) yield i;
   }
 }
 

@@ -96,7 +96,7 @@ def importance(gini: pd.Series, ax: Axes | None = None) -> Axes:
 
 
 def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
-    """A CART model's rules as a tree, read from the left. The upper branch is where a rule holds."""
+    """A CART model's rules as a tree, read from the left. A rule holds on its upper branch."""
     tree = model.tree().tree_
     ax = prepared(ax, (2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves))
     colours, leaves = palette.behaviour_colours(model.classes, DEFAULTS), iter(range(tree.n_leaves))
@@ -144,7 +144,7 @@ def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def knn_scatter(bursts: Bursts, ax: Any = None) -> Axes:
-    """Labelled raw samples in the space of x, y and z, where KNN looks for neighbours. Needs 3D axes."""
+    """Labelled raw samples in x, y and z, where KNN looks for neighbours. Needs 3D axes."""
     ax = prepared(ax, (6.4, 6), projection="3d")
     stride = 1 + len(bursts.samples) // _MOST_SAMPLES
     behaviour = bursts.table["behaviour"].repeat(bursts.lengths)[::stride]

@@ -30,7 +30,7 @@ MOST_LINES = 6
 def daily_distance(
     results: Any, ax: Axes | None = None, measure: str = "standard_distance_m"
 ) -> Axes:
-    """A column of `days` against the date: each animal's, or for many their median and quartiles."""
+    """A column of `days` by date: each animal's, or for many their median and quartiles."""
     record, ax = record_of(results), prepared(ax)
     days = record.tables["days"]
     days = days[well_covered(days, record.settings)]
@@ -115,7 +115,7 @@ def time_budgets(results: Any, ax: Axes | None = None) -> Axes:
 
 
 def daily_rhythm(results: Any, ax: Axes | None = None) -> Axes:
-    """What the animals do in each hour of local solar time; without behaviours, whether they fly."""
+    """What the animals do in each hour of solar time; without behaviours, whether they fly."""
     record, ax = record_of(results), prepared(ax)
     fixes = record.tables["fixes"]
     seconds = to_seconds(fixes["time"])
@@ -167,9 +167,14 @@ def coverage(results: Any, ax: Axes | None = None) -> Axes:
     first = matplotlib.dates.date2num(grid.index[0])
     colours = {"poorly covered": palette.ORANGE, "well covered": palette.BLUE}
     ax.imshow(
-        good, cmap=LinearSegmentedColormap.from_list("coverage", list(colours.values())), vmin=0, vmax=1, aspect="auto",
-        interpolation="none", extent=(first, first + len(grid), grid.shape[1] - 0.5, -0.5),
-    )  # fmt: skip
+        good,
+        cmap=LinearSegmentedColormap.from_list("coverage", list(colours.values())),
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+        interpolation="none",
+        extent=(first, first + len(grid), grid.shape[1] - 0.5, -0.5),
+    )
     ax.hlines(
         np.arange(1, grid.shape[1] * (grid.shape[1] <= 50)) - 0.5,
         first,

@@ -40,7 +40,7 @@ def seasons(results: Any, ax: Axes | None = None, measure: str = "standard_dista
         markeredgewidth=0,
     )
     ax.axhline(table["mean"].mean() * factor, color=palette.SLATE, linewidth=0.8, linestyle="--")
-    colours = np.where(table["p_adjusted"] < ALPHA, palette.VERMILION, palette.BLUE)
+    colours = np.where(table["p_adjusted"] < ALPHA, palette.VERMILION, palette.BLUE).tolist()
     ax.vlines(
         range(len(table)),
         table["ci_low"] * factor,
@@ -59,7 +59,7 @@ def seasons(results: Any, ax: Axes | None = None, measure: str = "standard_dista
 
 
 def forays(results: Any, ax: Axes | None = None, animal: str | None = None) -> Axes:
-    """Each night's distance from home, coloured by the day's phase: of one animal, or all that left."""
+    """Each night's distance from home, coloured by phase: of one animal, or all that left."""
     record, ax = record_of(results), prepared(ax)
     days = record.tables["days"]
     days = days[
@@ -92,7 +92,7 @@ def phases(
     measure: str = "standard_distance_m",
     phase: str = "commuting",
 ) -> Axes:
-    """Each phase between its two controls, with the means and the corrected p of each comparison."""
+    """Each phase between its two controls, with the means and each corrected p."""
     record, ax = record_of(results), prepared(ax)
     pairs, tests = (
         t[(t["measure"] == measure) & (t["phase"] == phase)]
