@@ -9,7 +9,7 @@ DATA = Path(__file__).parents[1] / "data" / "vultures"
 study = mb.read(DATA / "gps.csv.gz", reference=DATA / "reference.csv")
 print(mb.inspect(study))
 
-results = mb.analyse(study, dem=DATA / "dem.tif")  # A DEM needs the extra: pip install ".[dem]"
+results = mb.analyse(study)
 days = results.days
 print(days.groupby(["sex", "phase"])["standard_distance_m"].median())
 print(results.sites.head(3))

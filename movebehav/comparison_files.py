@@ -59,6 +59,7 @@ def write_comparison(bursts: Bursts, model: BehaviourModel, seed: int, folder: P
     for name, (draw, subject, size) in figures.items():
         figure = Figure(size, layout="constrained")
         draw(subject, ax=figure.add_subplot(projection="3d" if name == "knn_scatter" else None))
+        figure.suptitle(name.replace("_", " "), fontsize="medium")
         with replacing(folder / f"{name}.png") as scratch:
             figure.savefig(scratch, dpi=130)
     return f"{comparison!r}\n\nKNN on single samples, by minimum majority:\n{thresholds!r}"

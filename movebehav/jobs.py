@@ -101,7 +101,7 @@ class Inputs:
             offset_s=self.label_offset_s or 0.0,
             window_s=self.window_s or WINDOW_S,
             video_starts=_pairs(self.video_start, "--video-start"),
-            source_timezone=self.label_timezone or self.source_timezone,
+            source_timezone=self.label_timezone,
             date_order=self.date_order,
             encoding=self.encoding,
         )

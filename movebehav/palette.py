@@ -1,6 +1,6 @@
 """One set of colours for the map, the figures and QGIS, safe for colour-blind readers.
 
-They are those of Okabe and Ito, with Paul Tol's muted scheme where more are needed.
+They are those of Okabe and Ito, with Paul Tol's schemes where more are needed.
 """
 
 from collections.abc import Iterable
@@ -37,7 +37,28 @@ _ROLES = {
     "running": ORANGE,
 }
 _OTHERS = (GREEN, INDIGO, OLIVE, WINE, SKY, SAND, PURPLE, TEAL)
-_ANIMALS = (BLUE, VERMILION, GREEN, PINK, ORANGE, INDIGO, SKY, WINE, OLIVE, TEAL, PURPLE, SAND)
+_ANIMALS = (
+    BLUE,
+    VERMILION,
+    GREEN,
+    PINK,
+    ORANGE,
+    INDIGO,
+    SKY,
+    WINE,
+    OLIVE,
+    TEAL,
+    PURPLE,
+    SAND,
+    INK,
+    "#117733",
+    "#CC6677",
+    "#77AADD",
+    "#EE8866",
+    "#666633",
+    "#663333",
+    "#BBCC33",
+)
 
 
 def behaviour_colours(behaviours: Iterable[str], settings: Settings) -> dict[str, str]:

@@ -32,7 +32,7 @@ from movebehav.track.cleaning import clean
 from movebehav.track.days import daily_measures
 from movebehav.track.flight import find_flights, gate_flight
 from movebehav.track.join import join_behaviour
-from movebehav.track.notes import behaviour_notes, track_notes
+from movebehav.track.notes import behaviour_notes, track_notes, unused_labels
 from movebehav.track.steps import add_steps
 
 _LIBRARIES = ("numpy", "pandas", "numba", "pyproj", "scikit-learn", "statsmodels")
@@ -128,6 +128,7 @@ def analyse(
             *notes,
             *track_notes(study.fixes, fixes, animals, settings),
             *behaviour_notes(fixes, bursts, classes, settings),
+            *unused_labels(study.files) * (model is None),
         ],
         own_phases=core is not None or phases is not None,
         simulated=study.simulated,
@@ -153,14 +154,18 @@ def _places(fixes: pd.DataFrame, settings: Settings) -> list[pd.DataFrame]:
 
 
 def _check(study: Study, model: BehaviourModel | None, settings: Settings) -> None:
-    if not (
-        isinstance(study, Study)
-        and isinstance(model, BehaviourModel | None)
-        and isinstance(settings, Settings)
+    wanted = {
+        "study": isinstance(study, Study),
+        "model": isinstance(model, BehaviourModel | None),
+        "settings": isinstance(settings, Settings),
+    }
+    for name, given, source in zip(
+        wanted, (study, model, settings), ("read", "train or load_model", "Settings"), strict=True
     ):
-        raise InputError(
-            "analyse takes a study from read, a model from train or load_model, and Settings."
-        )
+        if not wanted[name]:
+            raise InputError(
+                f"analyse's {name} must come from {source}, and this is a {type(given).__name__}."
+            )
     if study.fixes.empty:
         aside = "".join(
             f" Set aside as {reason}: {n:,}."

@@ -13,6 +13,7 @@ from movebehav.report.figures.daily import (
     daily_displacement,
     daily_distance,
     daily_rhythm,
+    roost_times,
     time_budgets,
 )
 from movebehav.report.figures.forays import forays, phases, seasons
@@ -30,6 +31,7 @@ __all__ = [
     "method_accuracy",
     "mosaic",
     "phases",
+    "roost_times",
     "seasons",
     "time_budgets",
 ]

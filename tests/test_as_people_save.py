@@ -262,3 +262,49 @@ def test_damaged_samples_end_in_a_result_or_in_our_error(tmp_path_factory, name,
             assert len(study.fixes) + len(study.rejected) == study.files["gps_rows"].sum()
             assert np.isfinite(mb.measure_bursts(study, cache=False)["duration_s"]).all()
             assert "GPS row" in mb.inspect(study)
+
+
+def test_hemispheres_in_their_own_columns_give_the_signs(tmp_path):
+    study = read_text(
+        tmp_path, "time,Latitude,N/S,Longitude,E/W,SNR\n2021-06-15 06:00,33.1,S,70.2,W,40\n"
+    )
+    assert study.fixes.loc[0, ["animal", "lon", "lat"]].tolist() == ["gps", -70.2, -33.1]
+
+
+@pytest.mark.parametrize(
+    "time", ["202105130100", "20210513010000", "20210513T0100", "1620867600", "1620867600000"]
+)
+def test_times_that_are_all_digits(tmp_path, time):
+    assert read_text(tmp_path, rows(time)).fixes["time"][0] == pd.Timestamp("2021-05-13 01:00Z")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "animal,Date,Time (local),lon,lat\na,2021-06-15,10:00,1,2\n",
+            "time of day seems to be in 'Time",
+        ),
+        (
+            "animal,date,hour,minute,lon,lat\na,2021-06-15,10,5,1,2\n",
+            "time of day seems to be in 'hour",
+        ),
+        (rows("21/05/13 10:00"), "--date-order dmy or ymd"),
+    ],
+)
+def test_times_that_could_be_misread_are_refused(tmp_path, text, message):
+    with pytest.raises(mb.InputError, match=message):
+        read_text(tmp_path, text)
+
+
+def test_a_clock_change_in_a_file_with_the_newest_row_first():
+    frame = track(np.arange(24) * 3000.0, start="2021-10-30 23:00")
+    local = frame.assign(time=frame["time"].dt.tz_convert("Europe/Berlin").dt.tz_localize(None))
+    assert_same_tables(
+        mb.analyse(mb.read(local[::-1], source_timezone="Europe/Berlin")), analysed(frame)
+    )
+
+
+@pytest.mark.parametrize("name", ["廊钓宫糠", "Сато", "Ñ"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    assert read_text(tmp_path, rows("2021-06-15", animal=name)).fixes["animal"][0] == name

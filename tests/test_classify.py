@@ -204,3 +204,13 @@ def test_the_comparison_of_methods(capsys):
     assert found.importance.sum() == pytest.approx(1)
     assert "class: flap" in found.cart.rules()
     assert "3 of 3" in capsys.readouterr().err
+
+
+def test_a_tag_with_far_shorter_bursts_is_refused(small_model):
+    with pytest.raises(mb.ModelError, match=r"bursts last 0\.4 s"):
+        small_model.predict(labelled(3, n=8))
+
+
+def test_spearmans_p_of_five_thresholds_is_exact():
+    samples = pd.DataFrame({"observed": "a", "predicted": "a", "prob": np.linspace(0.45, 1, 50)})
+    assert mb.knn_thresholds(samples).spearman["p_value"].min() == pytest.approx(2 / 120)

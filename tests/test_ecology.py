@@ -239,3 +239,23 @@ def test_meals_are_recovered_through_a_trained_model(tmp_path):
         == results.sites.query("kind == 'feeding'")["n_visits"].sum()
     )
     assert results.sites.query("kind == 'feeding'")["n_animals"].max() > 1
+
+
+def test_a_long_stay_at_a_migrations_end_does_not_become_home():
+    assert phases_of(journey((20, 0), (5, 1000), (400, 1000))) == [
+        ("c", "outbound", 5),
+        ("f", "away", 400),
+    ]
+
+
+def test_a_track_that_ends_early_on_the_way_home():
+    found = phases_of(journey((40, 0), (14, 3500), (30, 3500), (3, 2750)))
+    assert [leg for _, leg, _ in found] == ["outbound", "away", "return"]
+
+
+def test_a_journey_that_the_tag_missed_is_in_no_phase():
+    frame = nightly(journey((30, 0), (6, 900), (20, 900), (6, 0), (60, 0)))
+    day = np.arange(len(frame)) // 12
+    results = analysed(frame[~((day >= 30) & (day < 38)) & ~((day >= 48) & (day < 90))])
+    assert results.phases[["phase", "n_days"]].to_numpy().tolist() == [["foraging", 10]]
+    assert results.forays["returned"].all()

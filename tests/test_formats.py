@@ -10,10 +10,6 @@ from tracks import FORMATS, VULTURES, G, analysed, assert_same_tables, samples, 
 import movebehav as mb
 
 
-def bursts_of(study):
-    return study.acc.load(study.acc.windows())
-
-
 def eobs(tmp_path, cells, tag="5001", axes="XYZ", name="acc.csv"):
     rows = [
         f"2021-06-15 06:{minute:02d}:00.000,{tag},a,{axes},10.54,{cell}"
@@ -57,9 +53,9 @@ def test_old_ornitela_bursts_have_whole_seconds_and_no_markers(tmp_path):
         tmp_path / "old.csv", index=False
     )
     for files in ([tmp_path / "old.csv"], [tmp_path / "old.csv", table]):
-        bursts = bursts_of(mb.read(*files))
+        bursts = mb.read(*files).bursts()
         assert set(bursts.table["rate_hz"]) == {20}
-        assert np.array_equal(bursts.samples, bursts_of(mb.read(FORMATS / "ornitela.csv")).samples)
+        assert np.array_equal(bursts.samples, mb.read(FORMATS / "ornitela.csv").bursts().samples)
 
 
 def test_an_ornitela_fix_at_zero_zero_is_rejected():
@@ -74,10 +70,10 @@ def test_axytrek_with_repeated_values_and_a_clock_that_steps_back():
     again = pd.concat([table[:600], table[580:].assign(X=0.5)])
     study = mb.read(again)
     assert (
-        bursts_of(study).samples[:, 0].round(1).tolist()[580:]
+        study.bursts().samples[:, 0].round(1).tolist()[580:]
         == [pytest.approx(0.5 * G, abs=0.1)] * 620
     )
-    assert "repeated time: 20" in " ".join(study.notes)
+    assert "repeated time (20)" in " ".join(study.notes)
 
 
 @pytest.mark.parametrize("mark", ["-", "_", "."])
@@ -112,7 +108,7 @@ def test_web_api_and_r_spellings(tmp_path, mark):
 def test_eobs_counts_by_the_tags_generation(tmp_path, tag, slope, y):
     counts = np.rint(np.array([0, 0.6, 0.8]) / slope).astype(int)
     study = mb.read(eobs(tmp_path, [" ".join(map(str, np.tile(2048 + counts, 20)))] * 3, tag))
-    assert bursts_of(study).samples[0] == pytest.approx(counts * slope * G * [1, y, 1], abs=1e-4)
+    assert study.bursts().samples[0] == pytest.approx(counts * slope * G * [1, y, 1], abs=1e-4)
 
 
 def test_a_tag_far_from_one_g_is_not_measured(tmp_path):
@@ -131,7 +127,7 @@ def test_a_calibration_table_overrules_the_makers_values(tmp_path):
         ]
     )
     study = mb.read(eobs(tmp_path, ["2600 2000 2800 " * 20]), calibration=table)
-    assert bursts_of(study).samples[0] == pytest.approx([0, -0.6 * G, 0.8 * G], abs=1e-5)
+    assert study.bursts().samples[0] == pytest.approx([0, -0.6 * G, 0.8 * G], abs=1e-5)
 
 
 def test_calibration_is_estimated_from_still_bursts_in_many_postures(tmp_path):
@@ -145,7 +141,7 @@ def test_calibration_is_estimated_from_still_bursts_in_many_postures(tmp_path):
         eobs(tmp_path, [" ".join(map(str, burst.ravel())) for burst in counts]),
         calibration="estimate",
     )
-    assert bursts_of(study).samples.reshape(60, 30, 3).mean(axis=1) == pytest.approx(
+    assert study.bursts().samples.reshape(60, 30, 3).mean(axis=1) == pytest.approx(
         down * G, abs=0.08
     )
 
@@ -155,8 +151,8 @@ def test_corrupt_bursts_are_counted_and_a_trailing_space_is_not_one(tmp_path):
     study = mb.read(
         eobs(tmp_path, [good, good + "70000 1 2", good + "5", good + "x y z", good.strip()])
     )
-    assert bursts_of(study).lengths.tolist() == [10, 10]
-    assert "samples): 3" in " ".join(study.notes)
+    assert study.bursts().lengths.tolist() == [10, 10]
+    assert "bursts (3)" in " ".join(study.notes)
 
 
 def test_two_axes_give_odba_and_no_flapping(tmp_path):
@@ -178,7 +174,7 @@ def test_acceleration_that_begins_far_into_a_file(tmp_path, monkeypatch):
         tmp_path / "both.csv", index=False
     )
     study = mb.read(tmp_path / "both.csv")
-    assert (len(study.fixes), len(study.rejected), bursts_of(study).lengths.tolist()) == (
+    assert (len(study.fixes), len(study.rejected), study.bursts().lengths.tolist()) == (
         600,
         0,
         [40, 40],
@@ -306,11 +302,45 @@ def test_samples_in_any_order_files_and_batches_give_the_same_bursts(monkeypatch
         "2021-06-15 06:57:59", periods=200, freq="2s" if stream else "10min", tz="UTC"
     )
     rows = samples(times, ["flap", "stand"] * 100)
-    expected = bursts_of(mb.read(rows))
+    expected = mb.read(rows).bursts()
     assert len(expected.samples) > 7900
     assert set(expected.lengths[:20]) == {100 if stream else 40}
     monkeypatch.setattr("movebehav.readers.samples._BATCH_SAMPLES", 500)
     shuffled = rows.sample(frac=1, random_state=0)
-    found = bursts_of(mb.read(shuffled[:5000], shuffled[4000:]))
+    found = mb.read(shuffled[:5000], shuffled[4000:]).bursts()
     assert np.array_equal(found.samples, expected.samples)
     pd.testing.assert_frame_equal(found.table, expected.table)
+
+
+@pytest.mark.parametrize("headway", [3.6, 6.5])
+def test_a_soaring_birds_slow_headway_is_no_other_unit(headway):
+    for seed in range(15):
+        rng = np.random.default_rng(seed)
+        frame = track(
+            np.cumsum(rng.normal(headway, headway / 6, 60) * 600), speed_m_s=rng.normal(13, 2, 60)
+        )
+        assert mb.read(frame).fixes["speed_m_s"].equals(frame["speed_m_s"])
+
+
+def test_two_animals_under_one_name_are_not_merged():
+    one, other = (
+        track(np.zeros(9), tag="1"),
+        track(np.full(9, 22_000), start="2021-06-15 06:03", tag="2"),
+    )
+    with pytest.raises(mb.InputError, match="wears the tags '1' and '2' at the same time"):
+        mb.read(one, other)
+    assert len(mb.read(one, other.assign(lon=10.0)).fixes) == 18
+    unnamed = [frame.drop(columns="animal").assign(track_id=1) for frame in (one, other)]
+    assert set(mb.read(*unnamed).fixes["animal"]) == {"1", "2"}
+    with pytest.raises(mb.InputError, match="name no animal"):
+        mb.read(*(frame[["time", "lon", "lat"]] for frame in (one, other)))
+
+
+def test_a_table_with_technosmarts_names_but_no_samples_keeps_its_speed():
+    frame = track([0, 4320], activity=3, ground_speed=7.2).rename(columns={"animal": "tag_id"})
+    assert mb.read(frame).fixes["speed_m_s"].tolist() == [7.2, 7.2]
+
+
+def test_a_calibration_table_of_other_tags_is_refused():
+    with pytest.raises(mb.InputError, match="calibrates '6001', and the study has"):
+        mb.read(FORMATS / "ornitela.csv", calibration=FORMATS / "uvabits-calibration.csv")

@@ -93,7 +93,7 @@ def test_training_tables_in_either_layout():
     assert np.array_equal(interleaved.samples, blocked.samples)
     with pytest.raises(mb.InputError, match="looks blocked"):
         mb.read_labelled(FORMATS / "training-blocked.csv", 3.33, layout="interleaved")
-    with pytest.raises(mb.InputError, match="look like values in m/s2"):
+    with pytest.raises(mb.InputError, match="fit the unit m/s2"):
         mb.read_labelled(FORMATS / "training-blocked.csv", 3.33, units="g")
 
 
@@ -121,3 +121,10 @@ def test_a_row_for_each_sample_keeps_the_windows_of_a_bout_together():
         bursts.table[["behaviour", "bout"]].to_numpy().tolist()
         == [["stand", 0]] * 2 + [["sit", 1]] * 2
     )
+
+
+def test_labels_keep_the_studys_clock_unless_told_otherwise():
+    local = TIMES.tz_localize(None)
+    study = mb.read(samples(local, ["stand"] * 4), source_timezone="Europe/Berlin")
+    bursts = mb.label_bursts(study, pd.DataFrame({"time": local, "behaviour": "stand"}))
+    assert bursts.table["time"].tolist() == list(TIMES - pd.Timedelta("2h"))

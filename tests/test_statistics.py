@@ -4,7 +4,7 @@ import pytest
 import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
-from tracks import analysed, nightly
+from tracks import analysed, labelled, nightly
 
 import movebehav as mb
 from movebehav.stats.wilcoxon import hodges_lehmann
@@ -166,3 +166,18 @@ def test_corrected_budgets_are_nearer_the_truth_and_their_intervals_cover_it():
     assert model.scores.accuracy < 0.75
     assert corrected < raw / 2
     assert 0.89 <= np.mean(covered) <= 0.995
+
+
+def test_a_month_that_the_study_only_touches_is_not_tested():
+    days = planted_days(np.random.default_rng(0))[0].query("date < '2021-05-03'")
+    seasons = mb.compare_seasons(days, measures=["odba_total_m_s"])
+    assert seasons["p_value"].isna().tolist() == [False, False, True]
+    assert seasons["difference"].sum() == pytest.approx(0, abs=1e-6)
+
+
+def test_what_a_classifier_cannot_tell_apart_is_not_corrected_away():
+    bursts = labelled(150, kinds=["soar", "soar", "flap"]).assign(behaviour=["a", "b", "c"] * 150)
+    seen = pd.DataFrame({"animal": "x", "behaviour": np.repeat(["a", "b", "c"], [500, 300, 200])})
+    budget = mb.time_budgets(seen, mb.train(bursts, "lda"))
+    assert budget["share_corrected"].tolist() == pytest.approx([0.5, 0.3, 0.2], abs=0.05)
+    assert (budget["ci_high"] - budget["ci_low"])[0] > 0.5

@@ -283,3 +283,68 @@ def test_all_bursts_count_by_the_time_that_they_stand_for():
     assert day["active_flight_share"] == pytest.approx(3570 / 7200)
     assert day["odba_m_s2"] == pytest.approx(by_mode.mean(), rel=0.02)
     assert day["odba_total_m_s"] == pytest.approx(day["odba_m_s2"] * 13 * 3600)
+
+
+@pytest.mark.parametrize("speed", [16, 28, 45])
+def test_spikes_never_cost_the_fast_flight_between_them(speed):
+    east = (
+        np.concatenate([np.zeros(10), np.arange(100), 100 - np.arange(100), np.zeros(10)])
+        * speed
+        * 60
+    )
+    frame = track(east, np.isin(np.arange(220), [5, 214]) * 90_000, every_s=60)
+    rejected = set(analysed(frame).rejected["time"])
+    assert rejected >= set(frame["time"][[5, 214]])
+    assert len(rejected) == 2 + (speed > 40)  # At that speed, the turn itself is a dart.
+
+
+def test_a_run_of_spikes_that_drifts_is_still_one_excursion():
+    north = np.concatenate(
+        [np.zeros(20), np.full(5, 17_000), [30_000, 42_000, 54_000], np.zeros(20)]
+    )
+    assert analysed(track(0, north, every_s=300)).fixes["lat"].tolist() == pytest.approx([45] * 40)
+
+
+def test_heavy_noise_at_1_hz_costs_few_fixes():
+    assert (
+        len(analysed(track(*np.random.default_rng(0).normal(0, 30, (2, 7200)), every_s=1)).rejected)
+        < 72
+    )
+
+
+def test_clusters_of_fixes_count_as_single_fixes_for_gaps():
+    seconds = (np.arange(24)[:, None] * 7200 + np.arange(3)).ravel()
+    assert not analysed(track(np.zeros(72), every_s=seconds)).fixes["after_gap"].any()
+
+
+def test_a_run_of_poor_days_does_not_make_its_holes_usual():
+    seconds = np.cumsum([300] * 500 + [60_000] * 12 + [300] * 500)
+    assert analysed(track(np.zeros(1012), every_s=seconds)).fixes["after_gap"].sum() == 12
+
+
+def test_a_climb_in_a_calm_thermal_is_flight_without_a_speed_column():
+    east = np.cumsum(np.repeat([0, 700, 5, 700, 0], 12))
+    height = np.concatenate(
+        [
+            np.full(12, 100),
+            np.full(12, 400),
+            400 + 70 * np.arange(12),
+            np.full(12, 900),
+            np.full(12, 100),
+        ]
+    )
+    assert len(analysed(track(east, every_s=60, height_m=height)).flights) == 1
+
+
+def test_flight_that_falls_between_sparse_fixes_has_no_known_time():
+    assert analysed(track([0, 0, 36_000, 36_000, 0, 0], every_s=3600)).days["flight_s"].isna().all()
+
+
+def test_a_fault_code_among_the_samples_costs_its_burst_and_not_the_day():
+    gps = track(np.zeros(6))
+    acc = samples(gps["time"], ["stand"] * 6)
+    acc.loc[50, "x"] = -9999
+    results = analysed(gps, acc)
+    assert results.bursts["odba_m_s2"].isna().tolist() == [False, True, False, False, False, False]
+    assert results.days["odba_m_s2"][0] < 0.3
+    assert "impossible sample" in " ".join(results.notes)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from movebehav.acc.bursts import Bursts
+from movebehav.acc.bursts import Bursts, require_bursts
 from movebehav.compiled import kernel
 
 # Few enough samples that a block and what is made from it stay in the processor's cache.
@@ -22,6 +22,7 @@ def by_block(
 
     `signals` is (bursts, 4, samples): x, y, z and their norm, with an absent axis as 0.
     """
+    require_bursts(bursts)
     values: np.ndarray = np.empty((len(bursts), width), dtype)
     lengths, rates = bursts.lengths, bursts.table["rate_hz"].to_numpy()
     kind = pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths

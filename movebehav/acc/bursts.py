@@ -12,6 +12,7 @@ from movebehav.errors import InputError
 from movebehav.timeline import TIME_DTYPE, expand
 
 GRAVITY_M_S2 = 9.80665
+_MOST_M_S2 = 50 * GRAVITY_M_S2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,6 +132,14 @@ class Bursts:
         source, skip, lengths = window_grid(self.lengths, size)
         return self.cut(source, skip, lengths), source
 
+    def impossible(self) -> np.ndarray:
+        """Which bursts have a sample of over 50 g, which is a code for a fault and no movement."""
+        if not (len(self) and np.fmax.reduce(np.abs(self.samples), axis=None) > _MOST_M_S2):
+            return np.zeros(len(self), bool)
+        return np.logical_or.reduceat(
+            (np.abs(self.samples) > _MOST_M_S2).any(axis=1), self.offsets[:-1]
+        )
+
     @property
     def axes(self) -> np.ndarray:
         """For each burst, whether it has x, y and z."""
@@ -139,6 +148,14 @@ class Bursts:
     def __repr__(self) -> str:
         return "\n".join(
             [f"<Bursts: {len(self):,} bursts, {len(self.samples):,} samples>", *self.notes]
+        )
+
+
+def require_bursts(given: object) -> None:
+    if not isinstance(given, Bursts):
+        raise InputError(
+            f"This takes Bursts, not a {type(given).__name__}. They come from study.bursts(), "
+            "label_bursts, read_labelled or Bursts.from_arrays."
         )
 
 

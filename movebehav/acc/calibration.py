@@ -127,7 +127,7 @@ def nominal(unit: str | None, tag: str | None) -> list[Calibration]:
     if unit != "e-obs":
         names = [name for name in _G_PER_UNIT if unit in (name, None)]
         return [
-            Calibration(g_per_unit=(_G_PER_UNIT[n],) * 3, source=f"values in {n}") for n in names
+            Calibration(g_per_unit=(_G_PER_UNIT[n],) * 3, source=f"the unit {n}") for n in names
         ]
     serial = int(tag) if tag and re.fullmatch(r"\d{1,6}", tag, re.ASCII) else None
     # Tags up to number 2241 have two sensitivities, and their y axis points the other way.

@@ -51,8 +51,13 @@ class Domain:
             "with its axes"
         )
 
-    def posture_refusal(self, means: np.ndarray) -> str | None:
+    def tag_refusal(self, means: np.ndarray, duration_s: np.ndarray) -> str | None:
         """Why one tag's bursts are not like any that the model knows, if they are not."""
+        if np.median(duration_s) < (usual_s := self.length / self.rate_hz) / 4:
+            return (
+                f"its bursts last {np.median(duration_s):.3g} s, and those that the model knows "
+                f"{usual_s:.3g} s. Train a model on bursts about as short"
+            )
         means = _some(means, _MOST_COMPARED) * self.axes
         known_size, size = np.linalg.norm(self.means, axis=1), np.linalg.norm(means, axis=1)
         low, high = np.quantile(known_size, [0.01, 0.99])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from movebehav.acc.bursts import Bursts
+from movebehav.acc.bursts import Bursts, require_bursts
 from movebehav.acc.resampling import RATE_TOLERANCE, resample
 from movebehav.errors import ModelError
 
@@ -25,10 +25,7 @@ class Examples:
 
     @classmethod
     def of(cls, bursts: Bursts) -> "Examples":
-        if not isinstance(bursts, Bursts):
-            raise ModelError(
-                "A model is trained on Bursts, such as label_bursts and read_labelled return."
-            )
+        require_bursts(bursts)
         behaviour, rates = bursts.table["behaviour"], bursts.table["rate_hz"]
         labelled = (behaviour.notna() & (behaviour.str.casefold() != UNKNOWN)).to_numpy()
         # The model takes the slowest rate that is at all common, and the axes that most bursts
@@ -40,6 +37,7 @@ class Examples:
             & (rates >= rate_hz * (1 - RATE_TOLERANCE)).to_numpy()
             & bursts.axes[:, axes].all(axis=1)
         )
+        usable &= ~bursts.impossible()
         labels, classes = pd.factorize(behaviour[usable], sort=True)
         if len(classes) < 2:
             raise ModelError(

@@ -142,8 +142,6 @@ def knn_thresholds(
     >>> knn_thresholds(samples).table.round(2).iloc[1][["accuracy", "precision", "recall"]].tolist()
     [0.67, 1.0, 0.5]
     """
-    from scipy.stats import spearmanr
-
     samples = samples[samples["observed"].notna()]
     if samples.empty:
         raise ModelError(
@@ -167,16 +165,24 @@ def knn_thresholds(
         "share_kept": (table["tp"] + table["fp"]) / len(right),
     }
     correlations = [
-        (
-            name,
-            *(
-                spearmanr(thresholds, values, nan_policy="omit")
-                if values.nunique() > 1 and values.count() > 2
-                else (np.nan, np.nan)
-            ),
-        )
-        for name, values in measures.items()
+        (name, *_spearman(table["threshold"], values)) for name, values in measures.items()
     ]
     return ThresholdScores(
         table.assign(**measures), pd.DataFrame(correlations, columns=["measure", "rho", "p_value"])
     )
+
+
+def _spearman(thresholds: pd.Series, values: pd.Series) -> tuple[float, float]:
+    """With the p of the permutations, since the usual approximation fails for five points."""
+    from scipy.stats import permutation_test, spearmanr
+
+    if values.nunique() < 2 or values.count() < 3:
+        return np.nan, np.nan
+    test = permutation_test(
+        [values.dropna()],
+        lambda order: spearmanr(thresholds[values.notna()], order).statistic,
+        permutation_type="pairings",
+        n_resamples=999,
+        rng=0,
+    )
+    return float(test.statistic), float(test.pvalue)

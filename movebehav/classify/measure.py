@@ -74,13 +74,19 @@ def measure_bursts(
 def _measure(predictor: Predictor | None, chunk: Chunk) -> np.ndarray:
     bursts = chunk.bursts()
     parts = [motion(bursts).to_numpy()] + ([predictor.probabilities(bursts)] if predictor else [])
-    return np.ascontiguousarray(np.hstack(parts).T)
+    values = np.ascontiguousarray(np.hstack(parts).T)
+    values[:, bursts.impossible()] = np.nan
+    return values
 
 
 def _limits_of_the_tags(table: pd.DataFrame, odba: np.ndarray) -> list[str]:
     """Notes on slow and two-axis tags. Blanks a two-axis `odba` where others have three."""
     notes = []
     usable = table["calibrated"]
+    if faulty := int((usable & np.isnan(odba)).sum()):
+        notes.append(
+            f"Bursts with an impossible sample, of over 50 g, are not measured ({faulty:,})."
+        )
     if (few := usable & (table["n_axes"] < 3)).any():
         mixed = (usable & ~few).any()
         odba[few.to_numpy() & mixed] = np.nan
@@ -116,8 +122,10 @@ def _refuse_unserved(
     for animal, rows in animal_rows(table).items():
         for row in np.flatnonzero(usable[rows] & ~served[rows])[:1] + rows.start:
             reasons.setdefault(domain.refusal(rates[row], axes[row]), []).append(animal)
-        own = means[:, rows].T[usable[rows] & served[rows]]
-        if len(own) and (reason := domain.posture_refusal(own)):
+        own = rows.start + np.flatnonzero(~np.isnan(shares[0, rows]))
+        if len(own) and (
+            reason := domain.tag_refusal(means.T[own], table["duration_s"].to_numpy()[own])
+        ):
             reasons.setdefault(reason, []).append(animal)
             shares[:, rows] = np.nan
     notes = [

@@ -10,7 +10,7 @@ import pandas as pd
 import xxhash
 
 from movebehav.acc import statistics
-from movebehav.acc.bursts import Bursts
+from movebehav.acc.bursts import Bursts, require_bursts
 from movebehav.classify.domain import Domain, burst_means
 from movebehav.classify.examples import UNKNOWN, Examples
 from movebehav.classify.methods import Classifier, Fitted, Recipe, learning
@@ -85,6 +85,7 @@ class BehaviourModel:
 
     def predict_proba(self, bursts: Bursts) -> pd.DataFrame:
         """A column of probabilities for each behaviour. Bursts that it cannot serve are refused."""
+        require_bursts(bursts)
         self._check(bursts)
         edges = np.unique(
             np.append(
@@ -122,8 +123,9 @@ class BehaviourModel:
                 f"The model cannot classify burst {row}: {domain.refusal(rates[row], axes[row])}."
             )
         for animal, rows in bursts.table.groupby(bursts.table["animal"].fillna("")).indices.items():
-            if reason := domain.posture_refusal(
-                burst_means(bursts[rows[:: 1 + len(rows) // 2000]])
+            some = bursts[rows[:: 1 + len(rows) // 2000]]
+            if reason := domain.tag_refusal(
+                burst_means(some), some.lengths / some.table["rate_hz"].to_numpy()
             ):
                 raise ModelError(
                     f"The model cannot classify {repr(animal) if animal else 'this tag'}: {reason}."

@@ -14,6 +14,7 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import DAY_S, animal_rows, run_bounds, run_starts, to_seconds
 from movebehav.track.days import well_covered
 
+_LONGEST_HOLE_DAYS = 7
 _MEANS = (
     "distance_m",
     "standard_distance_m",
@@ -125,10 +126,14 @@ def find_forays(days: pd.DataFrame, fixes: pd.DataFrame, homes: dict[str, Home])
 def find_phases(
     days: pd.DataFrame, fixes: pd.DataFrame, settings: Settings = DEFAULTS
 ) -> pd.DataFrame:
-    """A row for each phase of a foray, with the means of its well-covered days."""
+    """A row for each phase of a foray, with the means of its well-covered days.
+
+    A week without a fix ends a phase.
+    """
     starts = run_starts(
         days["foray_id"].to_numpy(int, na_value=0), days["phase"], days["leg"].fillna("")
     )
+    starts |= np.diff(to_seconds(days["date"]), prepend=0) > _LONGEST_HOLE_DAYS * DAY_S
     phases, first, _ = _periods(days, fixes, starts)
     run = np.cumsum(starts)
     means = (

@@ -14,6 +14,7 @@ from movebehav.timeline import animal_rows
 _LEAST_SPREAD_M, _MOST_SPREAD_M = 5_000.0, 50_000.0
 _SAME_COLONY_M = 100_000.0
 _MOST_CANDIDATES = 400
+_LATE_NIGHTS = 20
 _REACHES_TO_A_FORAY = 3
 # With next to no reach, a move to the next field would be a foray.
 _LEAST_FORAY_M = {True: 20_000.0, False: 5_000.0}
@@ -109,9 +110,9 @@ def _busiest_area(xyz: np.ndarray, spread: float, starts: np.ndarray) -> np.ndar
     visits = region[:, 0] + (region[:, 1:] & ~region[:, :-1]).sum(axis=1)
     others = within(starts, _SAME_COLONY_M).sum(axis=1) - within(xyz[:1], _SAME_COLONY_M)[:, 0]
     score = near.sum(axis=1) * np.sqrt(visits) * (1 + 3 * near[:, 0]) * (1 + others)
-    # An area that is first reached late and never left and regained is where a migration ends.
-    reached_late = (region.argmax(axis=1) > 0.4 * len(xyz)) & (visits == 1) & (others == 0)
-    return near[np.argmax(score * np.where(reached_late, 0.05, 1))]
+    # Animals are mostly tagged at home, so an area first reached weeks later is a migration's end.
+    reached_late = (region.argmax(axis=1) > min(0.4 * len(xyz), _LATE_NIGHTS)) & (others == 0)
+    return near[np.argmax(score * np.where(reached_late, 0.002, 1))]
 
 
 def _own_cores(core: Any, animals: list[str]) -> dict[str, Any]:

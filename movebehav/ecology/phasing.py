@@ -7,7 +7,7 @@ from movebehav.settings import Settings
 from movebehav.timeline import flagged_runs, run_starts
 
 _WINDOW_DAYS = 5
-_LONGEST_PAUSE_DAYS = 2
+_LONGEST_PAUSE_DAYS, _LONGEST_SILENCE_DAYS = 2, 3
 _NIGHTS_OF_AN_AREA = 20
 _MOST_HEADWAY_ASKED_M = 25_000.0
 _SHARE_OF_A_TRAVEL_DAY = 0.15
@@ -43,6 +43,8 @@ def label_days(
             begin -= 1
         while finish < end and travel[finish - first]:
             finish += 1
+        if finish > stop and elapsed[finish] - elapsed[finish - 1] > _LONGEST_SILENCE_DAYS:
+            finish -= 1  # It came home unseen.
         rows = slice(begin, finish)
         foray[rows], commuting[rows] = foray.max() + 1, travel[begin - first : finish - first]
         set_out = float(np.linalg.norm(xyz[begin] - xyz[1:][np.argmin(home.nights)]))
@@ -90,6 +92,8 @@ def _sustained(
         headway = np.linalg.norm(net, axis=1)
         along = np.einsum("ij,ij->i", steps, net) / np.maximum(headway, 1) / days
         travel |= (headway > needed * (elapsed[high] - elapsed[low])) & (along > needed)
+    # What was covered during a long silence says nothing of the day that ends it.
+    travel &= (days <= _LONGEST_SILENCE_DAYS) | np.append(travel[1:], False)
     # A shift within the foraging area is no journey, unless it leaves home or reaches it.
     for first, stop in zip(*flagged_runs(travel, linked), strict=True):
         if (first or not at_home[0]) and (stop < n or not at_home[1]):
@@ -128,7 +132,8 @@ def legs(commuting: np.ndarray, nights: np.ndarray, set_out: float) -> np.ndarra
         arrived, left = at_goal[0], at_goal[-1] + 1
     else:
         arrived = left = 0 if set_out >= nights.max() else int(np.argmax(nights)) + 1
-    if nights[-1] >= _GOAL * reach and set_out < _GOAL * reach:
+    turned = nights[-1] < 0.9 * reach or (commuting[-1] and n > 2 and nights[-1] < nights[-3])
+    if not turned and set_out < _GOAL * reach:
         # It has not turned for home: all travel is outbound, and only its last stay is the goal.
         arrived, left = np.flatnonzero(commuting)[-1] + 1 if commuting.any() else 0, n
     return np.select([days < arrived, days < left], ["outbound", "away"], "return")

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from bs4.dammit import UnicodeDammit
 
 from movebehav.errors import InputError
 from movebehav.readers import limits
@@ -70,11 +70,12 @@ def head_text(source: Source, encoding: str | None) -> tuple[str, str]:
         raise InputError(f"{source.name}: the file is empty. Export it again.")
     if len(head) >= _HEAD_BYTES and b"\0" not in head:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1]
-    candidates = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(head, cp_isolation=candidates, threshold=1.0).best()
-    if match is None:
+    decoded = UnicodeDammit(
+        head, [encoding] if encoding else [], user_encodings=["utf-8", "cp1252"]
+    )
+    if decoded.unicode_markup is None or decoded.original_encoding is None:
         raise wrong_encoding(source.name, encoding or "UTF-8")
-    return str(match).lstrip("\ufeff"), codecs.lookup(match.encoding).name
+    return decoded.unicode_markup, codecs.lookup(decoded.original_encoding).name
 
 
 def split_lines(text: str, separator: str, name: str) -> Iterator[list[str]]:

@@ -8,16 +8,18 @@ from movebehav.readers.names import key
 # What a column can be for, and how it is spelt, best first. "{}" stands for an axis.
 PLAIN_COLUMNS = {
     "animal": "individual_local_identifier animal animal_id individual individual_name animal_name "
-    "individual_id bird bird_id bird_name ind indiv traj_id track_id trajectory_id ring_number",
+    "individual_id bird bird_id bird_name ind indiv ring_number",
     "tag": "tag_local_identifier tag tag_id device_id device collar_id collar logger_id logger "
     "device_info_serial ptt transmitter_id",
-    "loose_name": "name id ring subject",
+    "loose_name": "name id ring subject traj_id track_id trajectory_id",
     "time": "timestamp date_time utc_timestamp utc_datetime utc_time time t gmt_time gps_time "
     "fix_time acquisition_time date_and_time",
     "date": "date utc_date gmt_date gps_date fix_date",
     "milliseconds": "milliseconds",
     "lon": "location_long location_lon location_longitude lon longitude long lng gps_longitude",
     "lat": "location_lat location_latitude lat latitude gps_latitude",
+    "north_south": "n_s",
+    "east_west": "e_w",
     "easting": "easting utm_easting utm_x x",
     "northing": "northing utm_northing utm_y y",
     "height": "height_above_msl height_above_mean_sea_level height_msl msl_altitude "
@@ -71,11 +73,11 @@ FORMATS = (
     Format(
         "Technosmart",
         (
-            "tag_id activity",
+            "tag_id x z activity",
+            "tag_id acc_x activity",
             "tag_id sensor_raw",
-            "tag_id location_lon",
-            "tag_id acc_x",
-            "tag_id x z",
+            "tag_id x z location_lon",
+            "tag_id acc_x location_lon",
         ),
         {"acc": "{}=g acc_{}=g", "speed": "ground_speed=km/h speed"},
         year_day_month=True,

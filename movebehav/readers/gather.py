@@ -39,7 +39,9 @@ class Gatherer:
             set_aside += piece.set_aside
             examples = piece.examples | examples
             if unreadable > max(_MOST_UNREADABLE_TIMES * n_rows, 2) or unreadable == n_rows > 0:
-                raise times.unreadable(table.name, layout.columns["time"][0], examples["time"])
+                raise times.unreadable(
+                    table.name, layout.columns["time"][0], examples["time"], layout.clock.zone
+                )
         self._examples |= examples
         if set_aside:
             self.notes.append(f"{table.name}: set aside {counted(set_aside)}.")

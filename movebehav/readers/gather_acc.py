@@ -113,7 +113,7 @@ class AccRows:
         for (usable, account), labels in sorted(outcomes.items()):
             which = listing(sorted(labels, key=str), 5)
             self._notes.append(
-                f"Acceleration of {which} was converted by {account}."
+                f"Acceleration of {which} was put in m/s² from {account}."
                 if usable
                 else f"Acceleration of {which} gives no behaviour or ODBA: {account}. Give its "
                 "values with --calibration, or its unit with --unit acc=g."

@@ -12,7 +12,7 @@ from movebehav.readers.scan_gps import REASONS, same_reading
 from movebehav.readers.scanned import Scanned
 from movebehav.readers.speeds import checked_speeds
 from movebehav.readers.tables import OpenTable
-from movebehav.readers.wearers import Wearer, numbered
+from movebehav.readers.wearers import Wearer, check_tags_agree, numbered
 from movebehav.schema.movement import FIXES, REJECTED
 
 _OUR_NAMES = {"error", "file", "line", "reason", "geometry"} | {c.name for c in FIXES.columns}
@@ -88,6 +88,9 @@ class GpsRows:
         reason = np.where(gps["reason"] > 0, gps["reason"], np.array(faults)[wearer])
         good = reason == 0
         animals = pd.array([names[w] or w.animal for w in self.wearers], "str")
+        check_tags_agree(
+            gps[good] if len(set(animals)) < len(animals) else gps[:0], list(self.wearers), animals
+        )
         if check_speeds:
             gps["speed_m_s"] = checked_speeds(
                 gps, good, pd.factorize(animals)[0][wearer], self._speed_columns, self._notes

@@ -52,11 +52,12 @@ def label_bursts(
         tolerance_s: How far an instant may lie from its burst.
         window_s: The length of the windows that a continuous stream is cut into.
         video_starts: For BORIS, the UTC start of each observation's video, by its id.
-        source_timezone: The zone of times that state none; otherwise they are UTC.
+        source_timezone: The zone of times that state none. Unset, the study's own, or UTC.
         date_order: "dmy", "mdy" or "ymd", where the dates cannot tell.
         encoding: The text's encoding, if not UTF-8, UTF-16 or Windows-1252.
     """
-    options = ReadOptions(source_timezone=source_timezone, date_order=date_order, encoding=encoding)
+    zone = str(source_timezone) if source_timezone else study.source_timezone
+    options = ReadOptions(source_timezone=zone, date_order=date_order, encoding=encoding)
     observed, name = read_labels(labels, options, video_starts)
     if study.acc is None:
         raise InputError(f"{name}: the study has no acceleration to label. Give the ACC files too.")

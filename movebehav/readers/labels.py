@@ -1,5 +1,6 @@
 """Observed behaviours, as instants, intervals or BORIS exports."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -60,7 +61,9 @@ def one_spelling(behaviour: pd.Series) -> pd.Series:
 
 
 def _word(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").strip(". ").split())
+    return " ".join(
+        unicodedata.normalize("NFKC", name).casefold().replace("_", " ").strip(". ").split()
+    )
 
 
 def _labels(table: OpenTable, options: ReadOptions, video_starts: Any) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Working out, from its header and first rows, what each column of a tracking table holds."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +16,9 @@ from movebehav.readers.options import ReadOptions
 from movebehav.readers.tables import OpenTable
 
 # Roles that several columns can fill: a row takes its value from the best that has one.
-_SEVERAL = ("height", "speed", "error", "outlier", "burst", "burst_axes", "rate")
+_SEVERAL = ("loose_name", "height", "speed", "error", "outlier", "burst", "burst_axes", "rate")
 _QUANTITY = {"height": "height", "speed": "speed", "burst": "acc"}
+UNNAMED = "animal"
 _ASSUMED = {"height": "m", "speed": "m/s"}
 _AXES = ("acc_x", "acc_y", "acc_z")
 _MAPPABLE = (
@@ -127,6 +129,11 @@ def find_layout(table: OpenTable, options: ReadOptions) -> Layout:
             "their system with --crs (EPSG:4326 for degrees), or say --column acc_x=x."
         )
     if "lon" not in columns and "burst" not in columns and not triples:
+        if np.isfinite(cells.numbers(cells.texts(header))).sum() > len(header) / 2:
+            raise NotTracking(
+                f"{table.name}: has no header. If it is a table of labelled bursts, it is for "
+                "'movebehav train' (mb.read_labelled in Python)."
+            )
         raise NotTracking(
             f"{table.name}: has no columns of position or acceleration among {listing(header)}. "
             "Name them with --column lon=NAME --column lat=NAME (columns= in Python)."
@@ -139,10 +146,12 @@ def find_layout(table: OpenTable, options: ReadOptions) -> Layout:
         raise InputError(
             f"{table.name}: does not give its bursts' rate. Give it with --acc-rate-hz."
         )
-    if (loose := columns.pop("loose_name", None)) and not {"animal", "tag"} & columns.keys():
-        names = cells.names(table.head[loose[0]])
-        if len(names.unique()) < max(len(names), 2) and options.animal is None:
-            columns["animal"] = loose
+    for name in columns.pop("loose_name", ()):
+        # Such a column names the animal if nothing else does, and it is no number for each row.
+        names = cells.names(table.head[name])
+        unnamed = options.animal is None and not {"animal", "tag"} & columns.keys()
+        if unnamed and len(names.unique()) < max(len(names), 2):
+            columns["animal"] = (name,)
     used = {name for group in (*columns.values(), *triples) for name in group}
     unused = [name for name in header if name not in used and "(column " not in name]
     measured = [name for role in ("lon", "lat") for name in columns.get(role, ())]
@@ -260,6 +269,14 @@ def _settle_time(
         if not date or time == date[0]:
             raise times.unreadable(table.name, time, times.examples(table.head[time])[0])
         columns["date"] = date
+    elif not whole and not any(":" in text for text in times.examples(table.head[time])):
+        for name in table.header:
+            if times.is_clock_only(table.head[name]) or key(name) in ("hour", "hours", "hr"):
+                raise InputError(
+                    f"{table.name}: {time!r} has dates only, and the time of day seems to be in "
+                    f"{name!r}. If that is written as 13:05, say --column time=NAME, with "
+                    "--source-timezone if it is local. Otherwise join the parts into one column."
+                )
     clock = table_clock(table, columns.get("date", (time,))[:1], options, form.year_day_month)
     return times.Clock(clock.order) if "utc" in key(time) or "gmt" in key(time) else clock
 
@@ -292,9 +309,18 @@ def _sole_animal(
     for name in unused:
         texts = cells.names(table.head[name]).to_pylist()
         repeats = len(set(texts)) <= max(1, len(texts) // 4)
-        if all(texts) and repeats and not np.nansum(cells.numbers(table.head[name]) % 1):
+        numbers = cells.numbers(table.head[name])
+        # Whole numbers may be readings. They are suspect by name, or if the first rows all agree.
+        like_an_id = re.search(r"(?i)(id|num|number|code|[\W_](no|nr)\.?)$", name) or (
+            len(set(texts)) == 1 and len(texts) > 300
+        )
+        if (
+            all(texts)
+            and repeats
+            and (np.isnan(numbers).any() or (like_an_id and not (numbers % 1).any()))
+        ):
             raise InputError(
                 f"{table.name}: no column is known to name the animal, though {name!r} might. Say "
                 f"--column animal={name}, or for a single animal --animal NAME."
             )
-    return table.source.name.rpartition("/")[2].partition(".")[0] if table.source else "animal"
+    return table.source.name.rpartition("/")[2].partition(".")[0] if table.source else UNNAMED

@@ -4,6 +4,7 @@ import codecs
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
 from movebehav.errors import InputError
 from movebehav.readers.names import UNITS, unit_named
@@ -27,6 +28,8 @@ class ReadOptions:
     encoding: str | None = None
 
     def __post_init__(self) -> None:
+        if not (isinstance(self.columns, Mapping) and isinstance(self.units, Mapping)):
+            raise InputError('Give columns and units as dicts, as in columns={"animal": "Bird"}.')
         if self.date_order not in (None, *DATE_ORDERS):
             raise InputError(
                 f"The date order must be one of {', '.join(DATE_ORDERS)}, not {self.date_order!r}."
@@ -34,8 +37,10 @@ class ReadOptions:
         zone = self.source_timezone
         if zone is not None and zone not in zoneinfo.available_timezones():
             raise InputError(f"There is no time zone {zone!r}. Give a name such as Europe/Berlin.")
-        if self.acc_rate_hz is not None and not self.acc_rate_hz > 0:
-            raise InputError(f"The sampling rate must be above 0 Hz, not {self.acc_rate_hz}.")
+        if self.acc_rate_hz is not None and not (
+            isinstance(self.acc_rate_hz, Real) and self.acc_rate_hz > 0
+        ):
+            raise InputError(f"The sampling rate must be above 0 Hz, not {self.acc_rate_hz!r}.")
         for quantity, unit in self.units.items():
             if quantity not in UNITS:
                 raise InputError(f"Units can be given for {', '.join(UNITS)}, not {quantity!r}.")

@@ -11,7 +11,7 @@ from movebehav.errors import InputError
 from movebehav.readers import calibrations
 from movebehav.readers import reference as references
 from movebehav.readers.gather import Gatherer
-from movebehav.readers.layout import NotTracking, find_layout, header_likeness
+from movebehav.readers.layout import UNNAMED, NotTracking, find_layout, header_likeness
 from movebehav.readers.names import find_column, key, listing
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.scan import scan
@@ -61,7 +61,7 @@ def read(
         scheduler: A Dask client, or a scheduler's address, to work on in their place.
 
     >>> read(pd.DataFrame({"animal": ["007"], "time": ["2024-05-01 06:00"], "lon": 35, "lat": 31}))
-    <Study: 1 animals, 1 fixes, 0 rows set aside, 0 acceleration samples>
+    <Study: animals 1, fixes 1, rows set aside 0, acceleration samples 0>
     """
     options = ReadOptions(
         columns=columns or {},
@@ -69,7 +69,7 @@ def read(
         keep=[keep] if isinstance(keep, str) else keep,
         animal=animal,
         crs=crs,
-        source_timezone=source_timezone,
+        source_timezone=None if source_timezone is None else str(source_timezone),
         date_order=date_order,
         acc_rate_hz=acc_rate_hz,
         axes=axes,
@@ -89,7 +89,7 @@ def read(
 
     of_reference = tables_in(reference, references.likeness)
     of_calibration = tables_in(None if estimate else calibration, calibrations.likeness)
-    tracking = []
+    tracking, of_labels = [], []
     for table in _once_each([table for source in sources for table in tables_in(source, likeness)]):
         if calibrations.likeness(table.header) >= 6:
             of_calibration += [table] * (calibration is None)
@@ -102,15 +102,26 @@ def read(
                 labels = find_column(table.header, "behaviour behavior label")
                 if labels is None and (table.source is None or table.source.named):
                     raise
-                gatherer.notes.append(
-                    f"{table.name} holds no positions or acceleration, and was passed over."
-                    + " To train on its labels, give it as --labels." * bool(labels)
-                )
+                if labels:
+                    of_labels.append(table)
+                else:
+                    gatherer.notes.append(
+                        f"{table.name} holds no positions or acceleration, and was passed over."
+                    )
     if not tracking:
         names = ", ".join(str(source) for source in sources if not hasattr(source, "shape"))
         raise InputError(
             f"{names or 'read'}: found no table of fixes or acceleration. Give the GPS files."
         )
+    if (
+        sum(
+            table.source is None and layout.animal == UNNAMED and "lon" in layout.columns
+            for table, layout in tracking
+        )
+        > 1
+        and animal is None
+    ):
+        raise InputError("Several frames of fixes name no animal. Give each a column named animal.")
     _check_named_columns(options, [table for table, _ in tracking])
 
     read_in = [references.read_reference(table, options) for table in of_reference]
@@ -125,13 +136,23 @@ def read(
     animal_of, read_from = gatherer.names(), [table.name for table, _ in tracking]
     fixes, rejected = gatherer.gps.tables(animal_of, read_from, "speed" not in options.units)
     acc = gatherer.acc.acceleration(animal_of, listed, estimate, axes)
+    worn = {name for wearer, animal in animal_of.items() for name in (wearer.tag, animal)}
+    if acc is not None and of_calibration and not worn & listed.keys():
+        raise InputError(
+            f"{of_calibration[0].name}: calibrates {listing(listed, 5) or 'no tag'}, and the "
+            f"study has {listing(sorted(filter(None, worn)), 5)}. Use the same names in both."
+        )
     if fixes.empty and acc is None:
         raise gatherer.no_usable_row(rejected)
     if of_reference:
         gatherer.notes.append(_reference_note(of_reference, deployments, fixes))
     files = gatherer.files + [
         {"file": table.name, "format": kind, "rows": None, "gps_rows": 0, "columns": {}}
-        for kind, tables in (("reference data", of_reference), ("calibration", of_calibration))
+        for kind, tables in (
+            ("reference data", of_reference),
+            ("calibration", of_calibration),
+            ("labels", of_labels),
+        )
         for table in tables
     ]
     return Study(
@@ -141,6 +162,7 @@ def read(
         acc=acc,
         files=pd.DataFrame(files).astype({"rows": "Int64"}),
         notes=tuple(gatherer.notes),
+        source_timezone=options.source_timezone,
         simulated=any(_is_simulated(table) for table, _ in tracking),
     )
 

@@ -59,6 +59,8 @@ def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deploym
             f"and these are {listing(table.header)}."
         )
     rows = table.whole()
+    if not len(rows.table):
+        raise InputError(f"{table.name}: the reference data have no rows. Export them again.")
     animals = cells.names(rows.table[found["animal"]]).to_pylist()
     tags = (
         cells.names(rows.table[found["tag"]]).to_pylist() if found["tag"] else [None] * len(animals)

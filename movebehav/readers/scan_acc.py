@@ -38,9 +38,7 @@ def scan_bursts(
         usable = here & (rate > 0) & (micros != times.NO_TIME) & _visible(table, layout)
         samples, lengths = packed.unpack(text, axes * usable, layout.units[name] == "e-obs")
         sound = lengths > 0
-        found.set_aside[f"corrupt or hidden bursts (or over {limits.BURST_SAMPLES:,} samples)"] += (
-            int((here & ~sound).sum())
-        )
+        found.set_aside["corrupt, hidden or overlong bursts"] += int((here & ~sound).sum())
         if sound.any():
             slab = make_slab(samples, lengths[sound], codes[sound], micros[sound], rate[sound])
             found.slabs.append((layout.units[name], slab))
@@ -100,10 +98,14 @@ def scan_samples(
         given = [np.abs(column) < 1e9 for column in values]
         here = (given[0] | given[1] | given[2]) & eligible & ~taken
         taken |= here
-        found.set_aside["samples that are hidden or have no time"] += int((here & ~usable).sum())
-        if (here & usable).any():
+        sound = here & usable
+        for name, has_number in zip(triple, given, strict=True):
+            if name and (rows := np.flatnonzero(sound & ~has_number)).size:
+                sound[rows] = ~cells.has_value(table[name].take(rows))
+        found.set_aside["hidden or unreadable samples"] += int((here & ~sound).sum())
+        if sound.any():
             for axis in range(3):
                 records["xyz"][:, axis] = np.where(given[axis], values[axis], np.nan)
             unit = layout.units[next(filter(None, triple))]
-            found.samples.append((unit, in_hour_order(records[here & usable])))
+            found.samples.append((unit, in_hour_order(records[sound])))
     return taken

@@ -41,6 +41,10 @@ def scan_gps(
     skipped = set(layout.columns.get("burst", ())) - set(layout.extras)
     table = rows.table.drop_columns(list(skipped)).take(chosen)
     lon, lat = (first_given(table, layout, role)[0] for role in ("lon", "lat"))
+    for role, values, negative in (("north_south", lat, "s"), ("east_west", lon, "w")):
+        if column := layout.column(role):
+            side = cells.map_distinct(table[column], lambda text: key(text)[:1], "U1")
+            values[side == negative] = -np.abs(values[side == negative])
     at_zero = (lon == 0) & (lat == 0)
     missing = np.isnan(lon) | np.isnan(lat)
     unreadable = np.zeros(len(table), bool)

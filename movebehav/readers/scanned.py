@@ -42,4 +42,4 @@ def first_given(table: pa.Table, layout: Layout, role: str) -> tuple[np.ndarray,
 
 
 def counted(counts: Counter[str]) -> str:
-    return "; ".join(f"{what}: {count:,}" for what, count in sorted(counts.items()))
+    return ", ".join(f"{what} ({count:,})" for what, count in sorted(counts.items()))

@@ -20,7 +20,7 @@ def speed_factor(track: pd.DataFrame) -> tuple[str, float] | None:
 
     None if the track cannot tell; a factor of 1 if the speeds are right. A bird that circles
     outruns its steps by any factor, so only the fastest steps count, and a mismatch is believed
-    only where they agree closely, are short, or the speeds are too high to be true.
+    only where they agree to 3%, are short, or the speeds are too high to be true.
     """
     rows = np.argsort(track["micros"].to_numpy(), kind="stable")
     seconds, speed = track["micros"].to_numpy()[rows] / 1e6, track["speed_m_s"].to_numpy()[rows]
@@ -40,15 +40,12 @@ def speed_factor(track: pd.DataFrame) -> tuple[str, float] | None:
         return None
     fastest = moved & (pace >= np.quantile(pace[moved], min(0.5, 1 - _FEWEST_STEPS / moved.sum())))
     low, middle, high = np.quantile(given[fastest] / pace[fastest], [0.2, 0.5, 0.8])
+    short, too_high = np.median(duration[fastest]) <= 30, np.median(given[fastest]) > 25
     for unit, factor in _FACTORS.items():
-        exact = 0.88 * factor < low and high < 1.12 * factor
-        brisk = np.median(duration[fastest]) <= 30 or np.median(given[fastest]) > 25
-        if exact or (
-            unit != "knots"
-            and 0.8 * factor < low < 1.7 * factor
-            and (brisk or factor < 1)
-            and middle < 2.2 * factor
-        ):
+        within = 0.12 if short else 0.03 * (unit != "knots")
+        agree = (1 - within) * factor < low and high < (1 + within) * factor
+        roughly = factor > 3 and 0.8 * factor < low < 1.7 * factor and middle < 2.2 * factor
+        if agree or (roughly and (short or too_high)):
             return unit, factor
     return ("m/s", 1.0) if low < 2 else None
 

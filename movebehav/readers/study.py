@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from movebehav.readers.acceleration import Acceleration
+from movebehav.acc.bursts import Bursts
+from movebehav.readers.acceleration import WINDOW_S, Acceleration
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,11 +27,19 @@ class Study:
     acc: Acceleration | None
     files: pd.DataFrame
     notes: tuple[str, ...]
+    source_timezone: str | None
     simulated: bool
 
+    def bursts(self, window_s: float = WINDOW_S) -> Bursts:
+        """All the calibrated bursts, in memory at once, with streams cut into windows."""
+        if self.acc is None:
+            return Bursts.concat([])
+        runs = self.acc.windows(window_s)
+        return self.acc.load(runs[self.acc.is_calibrated(runs)])
+
     def __repr__(self) -> str:
-        runs = 0 if self.acc is None else int(self.acc.runs["length"].sum())
+        samples = 0 if self.acc is None else int(self.acc.runs["length"].sum())
         return (
-            f"<Study: {self.fixes['animal'].nunique():,} animals, {len(self.fixes):,} fixes, "
-            f"{len(self.rejected):,} rows set aside, {runs:,} acceleration samples>"
+            f"<Study: animals {self.fixes['animal'].nunique():,}, fixes {len(self.fixes):,}, rows "
+            f"set aside {len(self.rejected):,}, acceleration samples {samples:,}>"
         )

@@ -158,7 +158,8 @@ def _from_frame(frame: pd.DataFrame, name: str, source: Source | None = None) ->
     frame = frame.set_axis(delimited.distinct_names(frame.columns), axis=1)
     columns = {
         label: pa.array(
-            values.astype("str") if values.dtype == object else values, from_pandas=True
+            values.astype("str") if values.dtype == object or values.dtype.kind == "c" else values,
+            from_pandas=True,
         )
         for label, values in frame.items()
         if values.dtype != "geometry"

@@ -29,6 +29,7 @@ _STAMP = rf"(?i)^(?P<date>[^:]*?)(?:(?:^|[ T_,]+){_CLOCK})?$"
 _CLOCK_ONLY = re.compile(rf"(?i)\s*{_CLOCK}\s*")
 _CUT_DOWN = re.compile(r"\s*\d{1,2}:\d{2}[.,]\d\s*")
 _THREE_NUMBERS = re.compile(r"\s*(\d{1,4})[-/. ]+(\d{1,2})[-/. ]+(\d{1,4})\.?\s*")
+_COMPACT = r"^((?:19|20)\d{6})[T ]?(\d\d)(\d\d)(\d\d)?$"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
 
@@ -78,6 +79,8 @@ class Clock:
 
     def _spelt(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         text = pc.utf8_trim_whitespace(pc.utf8_normalize(text, "NFKC"))
+        text = pc.replace_substring_regex(text, _COMPACT, r"\1 \2:\3:\4")
+        text = pc.replace_substring_regex(text, r"^(\d{8} \d\d:\d\d):$", r"\1")
         date, *clock, half, zone = pc.extract_regex(text, _STAMP).flatten()
         hour, minute, second = (
             np.nan_to_num(
@@ -99,7 +102,7 @@ class Clock:
             np.where(possible, np.rint(seconds * SECOND).astype(np.int64), NO_TIME),
         )
         # Unix time, in seconds or in milliseconds.
-        unix = pc.match_substring_regex(text, r"^(\d{9,10}|\d{12,13})(\.\d+)?$").fill_null(False)
+        unix = pc.match_substring_regex(text, r"^(\d{9,10}|\d{13})(\.\d+)?$").fill_null(False)
         count = np.nan_to_num(cells.numbers(pc.if_else(unix, text, None)))
         unix_micros = np.rint(count * np.where(count < 1e11, SECOND, 1000)).astype(np.int64)
         return np.where(count > 0, unix_micros, micros), np.isfinite(offset) | (count > 0)
@@ -171,13 +174,14 @@ def _to_utc(micros: np.ndarray, zone: str, owner: np.ndarray | None) -> np.ndarr
     )
     utc = np.where(summer == winter, summer, NO_TIME)
     twice = np.flatnonzero(summer != winter)
+    newest_first = (np.diff(micros) < 0).sum() > 0.7 * len(micros)
     owners = np.zeros(len(twice)) if owner is None else owner[twice]
     for positions in pd.Series(twice).groupby([owners, micros[twice] // _DAY]).indices.values():
-        rows = twice[positions]
+        rows = twice[positions][::-1] if newest_first else twice[positions]
         steps = np.diff(micros[rows])
         turns = np.flatnonzero(steps < 0) if (steps < 0).any() else np.flatnonzero(steps == 0)
         if len(turns) == 1:
-            utc[rows] = np.where(rows <= rows[turns[0]], summer[rows], winter[rows])
+            utc[rows] = np.where(np.arange(len(rows)) <= turns[0], summer[rows], winter[rows])
     return utc
 
 
@@ -197,12 +201,18 @@ def cut_down_example(column: Cells) -> str | None:
     return next(filter(_CUT_DOWN.fullmatch, examples(column)), None)
 
 
-def unreadable(name: str, column: str, example: str) -> InputError:
+def unreadable(name: str, column: str, example: str, zone: str | None = None) -> InputError:
     if _CUT_DOWN.fullmatch(example):
         return InputError(
             f"{name}: the times in {column!r} have lost their date and hour ({example!r}), as "
             "happens when a spreadsheet saves them. Export the file again, and do not save it "
             "from a spreadsheet."
+        )
+    if zone and Clock().read(cells.texts([example]))[0] != NO_TIME:
+        return InputError(
+            f"{name}: the clocks of {zone} changed around {example!r}, and the order of the rows "
+            "does not tell which times are meant. Sort the rows by time, or write the times in "
+            "UTC."
         )
     return InputError(
         f"{name}: the times in {column!r} cannot be read ({example[:60]!r}). Write them with their "
@@ -248,5 +258,8 @@ def _possible_orders(dates: set[str], year_day_month: bool) -> tuple[str, ...]:
         iso = all("-" in date for date in dates) and all(int(part[1]) <= 12 for part in parts)
         return ("ymd", "ydm") if year_day_month and not iso else ("ymd",)
     two_digit_years = all(len(last) <= 2 for _, _, last in parts)
-    ends_in_days = two_digit_years and len({p[2] for p in parts}) > len({p[0] for p in parts})
+    dotted = any("." in date for date in dates)
+    ends_in_days = (
+        two_digit_years and len({p[2] for p in parts}) >= len({p[0] for p in parts}) + dotted
+    )
     return ("dmy", "mdy", "ymd") if ends_in_days else ("dmy", "mdy")

@@ -248,7 +248,7 @@ def _in_m_s2(name: str, bursts: Bursts, units: str | None) -> Bursts:
     if fitting is not None and fitting != chosen:
         raise InputError(
             f"{name}: in {unit} its still bursts read {chosen.still_g(still):.2g} g, not 1 g. They "
-            f"look like {fitting.source}: correct the unit, or leave it out."
+            f"fit {fitting.source}: correct the unit, or leave it out."
         )
     return replace(
         bursts, samples=bursts.samples * np.float32(chosen.g_per_unit[0] * UNITS["acc"]["g"])

@@ -2,15 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from movebehav.errors import InputError
+from movebehav.geodesy import distance_m
 from movebehav.readers import cells
 from movebehav.readers.layout import Layout
+from movebehav.readers.names import key
 from movebehav.readers.reference import Deployment
+
+_SAME_PLACE_M, _DRIFT_M_S = 3000.0, 5.0
+_NO_NAME = ("", "na", "none", "null", "unknown", "0")
 
 
 class Wearer(NamedTuple):
@@ -100,3 +107,33 @@ def numbered(registry: dict[Any, int], keys: Sequence[Any], used: np.ndarray) ->
     for position in np.flatnonzero(np.bincount(used, minlength=len(keys))).tolist():
         numbers[position] = registry.setdefault(keys[position], len(registry))
     return numbers
+
+
+def check_tags_agree(gps: pd.DataFrame, wearers: Sequence[Wearer], animals: Sequence[str]) -> None:
+    """Refuse a name that is on two tags at once in different places: that is two animals."""
+    tags: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, (wearer, animal) in enumerate(zip(wearers, animals, strict=True)):
+        if wearer.tag is not None and wearer.known_by == "name":
+            tags[animal][wearer.tag].append(number)
+    for animal, own in tags.items():
+        tracks = {
+            tag: gps[gps["wearer"].isin(numbers)].sort_values("micros")
+            for tag, numbers in own.items()
+            if len(own) > 1
+        }
+        for one, other in pairwise(sorted(tracks, key=lambda tag: tracks[tag]["micros"].min())):
+            later = tracks[other].assign(at=tracks[other]["micros"])
+            both = pd.merge_asof(
+                tracks[one], later, on="micros", direction="nearest", tolerance=3_600_000_000
+            ).dropna(subset="at")
+            apart = distance_m(both["lon_x"], both["lat_x"], both["lon_y"], both["lat_y"])
+            unexplained = apart - _DRIFT_M_S * np.abs(both["micros"] - both["at"]) / 1e6
+            if len(both) >= 3 and (
+                key(animal) in _NO_NAME or np.median(unexplained) > _SAME_PLACE_M
+            ):
+                raise InputError(
+                    f"The animal {animal!r} wears the tags {one!r} and {other!r} at the same time, "
+                    f"{np.median(apart) / 1000:,.1f} km apart. If they are two animals, name them "
+                    "by the tag's column with --column animal=NAME. If not, give the deployments "
+                    "with --reference."
+                )

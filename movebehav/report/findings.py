@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from movebehav.record import Record
-from movebehav.report.wording import and_list, day, km, measure_of, percent, plural
+from movebehav.report.wording import CONTROLS, and_list, day, km, measure_of, percent, plural
 from movebehav.stats.comparisons import ALPHA
 from movebehav.track.days import well_covered
+from movebehav.track.flight import active_share
 
 
 def findings(record: Record) -> list[str]:
@@ -55,15 +57,17 @@ def _travel(record: Record, days: pd.DataFrame) -> str:
     flights = record.tables["flights"]
     if flights.empty:
         return sentence
-    known = flights.dropna(subset="active_share")
-    active = (known["active_share"] * known["duration_s"]).sum() / (
-        known["duration_s"].sum() or float("nan")
-    )
+    bursts = record.tables["bursts"]
+    active = active_share(bursts, np.zeros(len(bursts), int)).get(0)
     hours = flights["duration_s"].sum() / 3600
     return (
         f"{sentence} There {'was' if len(flights) == 1 else 'were'} "
         f"{plural(len(flights), 'flight')}, {hours:,.{int(hours < 100)}f} hours in all"
-        + (f", {percent(active)} of it flapping." if pd.notna(active) else ".")
+        + (
+            f"; {percent(active)} of the classified flight was flapping."
+            if pd.notna(active)
+            else "."
+        )
     )
 
 
@@ -107,7 +111,8 @@ def _forays(record: Record) -> Iterator[str]:
     yield (
         f"{plural(forays['animal'].nunique(), 'animal')} made "
         f"{plural(len(forays), 'long-range foray')}, up to {km(forays['max_distance_m'].max())} "
-        "from home" + (f"; {one_way} had no return within the track." if one_way else ".")
+        "from home"
+        + (f"; {one_way} had no return within the track, as in a migration." if one_way else ".")
     )
     tested = comparisons[(comparisons["phase"] == "commuting") & comparisons["p_adjusted"].notna()]
     able = tested[tested["note"].isna()]
@@ -116,7 +121,9 @@ def _forays(record: Record) -> Iterator[str]:
         return
     clauses = []
     for measure, rows in able.groupby("measure", sort=False):
-        ratios = sorted({f"{ratio:.2g}" for ratio in rows["ratio"].dropna()}, key=float)
+        ratios = sorted(
+            {f"{ratio:.{2 if ratio < 1 else 1}f}" for ratio in rows["ratio"].dropna()}, key=float
+        )
         passed = int((rows["p_adjusted"] < ALPHA).sum())
         verdict = (
             "not significant"
@@ -129,4 +136,7 @@ def _forays(record: Record) -> Iterator[str]:
             f"{' to '.join(ratios) or 'an unknown number of'} times the "
             f"{measure_of(str(measure))[0]} ({verdict})"
         )
-    yield f"Against days at home, commuting days had {and_list(clauses)}."
+    controls = and_list(
+        [CONTROLS[name].removesuffix(" at home") for name in able["control"].unique()]
+    )
+    yield f"Against {controls} at home, commuting days had {and_list(clauses)}."

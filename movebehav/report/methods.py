@@ -34,7 +34,7 @@ _IDEAS = {
     "Eating event": "A stop with eating seen more than once, or once with other signs",
     "Fix": "One position from the tag",
     "Foraging": "The other days of a foray, spent in one area",
-    "Foray": "A journey with nights well beyond the animal's routine reach",
+    "Foray": "A journey with nights well beyond the routine reach; a migration is one too",
     "Gap": "A step so long that nothing is assumed about it; it is dashed on the map",
     "Range": "On the map, the areas that hold 50% and 95% of an animal's use, by kernel density",
     "Roost": "Where a day ends",

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from movebehav import palette
 
-_MOST_ROWS = 200
+_MOST_ROWS = 100
 _STYLE = {
     "font.size": 9,
     "font.family": "sans-serif",

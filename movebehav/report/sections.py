@@ -56,6 +56,17 @@ def _days(record: Record) -> Section:
                 "How far each day reached from its first fix.",
                 left=left,
             ),
+            *(
+                [
+                    picture(
+                        daily.roost_times,
+                        record,
+                        "When the animals left their roosts, and reached the next.",
+                    )
+                ]
+                if counted["departure"].count() >= 10
+                else []
+            ),
         ],
     )
 
@@ -77,7 +88,7 @@ def _budgets(record: Record) -> Section:
             if flies
             else [],
         )
-    corrected = budgets["share_corrected"].notna().any()
+    corrected = daily.is_well_corrected(budgets)
     caption = "Each animal's time, " + (
         "corrected for the classifier's confusion." if corrected else "as classified."
     )
@@ -104,11 +115,12 @@ def _seasons(record: Record) -> Section:
     return Section(
         "seasons",
         "Seasons",
-        "Each animal counts once in each period. The dashed line is the mean of the periods"
+        "Each animal counts once in each period, with any days on a foray. The dashed line is "
+        "the mean of the periods"
         + (
             ", and each is tested against it in a mixed model."
             if modelled
-            else ". There are too few animals for intervals or tests."
+            else ". There are too few animals or days for intervals or tests."
         ),
         [
             picture(
@@ -168,7 +180,7 @@ def _comparisons(record: Record) -> Section:
         .size()
     )
     notes = [
-        f"{plural(n, 'phase has', 'phases have')} no pair with “{CONTROLS[control]}”: {reason}."
+        f"{plural(n, 'phase has', 'phases have')} no pair with {CONTROLS[control]}: {reason}."
         for (control, reason), n in reasons.items()
     ]
     if made.empty:
@@ -262,7 +274,7 @@ def _quality(record: Record) -> Section:
             for heading, name in counts.items()
         },
     }
-    several = record.tables["days"]["date"].nunique() > 1
+    several = record.tables["days"]["date"].nunique() > 2
     caption = (
         f"Days with under {percent(record.settings.min_coverage)} of the animal's usual "
         "tracking day stay out of the statistics."

@@ -7,11 +7,11 @@ MEASURES = {
     "standard_distance_m": ("daily distance", "km", 1e-3),
     "max_displacement_m": ("maximum displacement", "km", 1e-3),
     "n_eating_events": ("eating events", "a day", 1.0),
-    "odba_total_m_s": ("total daily ODBA", "km/s", 1e-3),
+    "odba_total_m_s": ("total daily ODBA", "1,000 m/s", 1e-3),
     "active_flight_share": ("active share of flight", "%", 100.0),
 }
 """For a column of days: its name, the unit that it is shown in, and the factor to that unit."""
-CONTROLS = {"same_animal": "same animal at home", "other_animal": "another animal at home"}
+CONTROLS = {"same_animal": "the same animal at home", "other_animal": "another animal at home"}
 
 
 def measure_of(column: str) -> tuple[str, str, float]:

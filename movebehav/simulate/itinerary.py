@@ -58,7 +58,7 @@ def plan_foray(rng: np.random.Generator, world: World, plans: list[Plan], loop: 
     spare = len(plans) - out - stay - back
     first = int(rng.integers(3, max(spare - 22, 4)))
     daily = 0.8 * world.routine_km(first) * (_FARTHER if world.effects else 1)
-    goal = cmath.rect(daily * (out + back) / 2, rng.uniform(-1.25, -0.3))
+    goal = cmath.rect(daily * (out + back) / 2, rng.uniform(-0.75, -0.25))
     day = first
     for leg, count, start, end in (
         ("outbound", out, 0j, goal),

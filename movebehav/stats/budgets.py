@@ -12,6 +12,7 @@ from movebehav.schema.movement import BURSTS
 from movebehav.settings import DEFAULTS, Settings
 
 _DRAWS = 400
+_LEAST_TOLD_APART = 0.12
 
 
 def time_budgets(
@@ -91,9 +92,15 @@ def _corrected(
             said = np.append(true, names.get_loc(UNKNOWN)) if UNKNOWN in names else true
             counts = counts[:, np.append(true, len(classes))[: len(said)]].astype(float)
             if len(true):
-                inverse = np.linalg.pinv(redrawn(counts, 0.5 / len(said)), rcond=1e-3)
+                confusion, seen = redrawn(counts, 0.5 / len(said)), observed[..., said]
+                # What the classifier cannot tell apart stays as classified in the estimate, and
+                # is left free in the bootstrap, so that its interval is as wide as it should be.
+                inverse = np.linalg.pinv(
+                    confusion, rcond=np.append(_LEAST_TOLD_APART, np.full(_DRAWS, 1e-3))
+                )
+                start = seen[..., : len(true)]
                 solved = _nearest_shares(
-                    observed[..., said] @ inverse, observed[..., said].sum(axis=-1)
+                    start + (seen - start @ confusion) @ inverse, seen.sum(axis=-1)
                 )
                 observed[..., said] = 0
                 observed[..., true] = solved

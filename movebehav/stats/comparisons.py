@@ -154,6 +154,8 @@ def compare_days(
         for name in measures
     ]
     table = _OF_DAYS.conform(pd.DataFrame(rows))
+    if one.empty:
+        table["note"] = f"no pairs: no {' and '.join(by)} has well-covered days in both groups"
     return table.assign(p_adjusted=bonferroni(table["p_value"]))
 
 

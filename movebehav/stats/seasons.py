@@ -16,7 +16,7 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
-_FEWEST_ANIMALS = 3
+_FEWEST_ANIMALS, _FEWEST_DAYS = 3, 5
 
 
 def animal_means(days: pd.DataFrame, measure: str, settings: Settings) -> pd.DataFrame:
@@ -59,9 +59,20 @@ def compare_seasons(
             period=np.array(list(settings.periods or MONTHS))[position],
             month=None if settings.periods else position + 1,
             measure=measure,
-            **_estimates(means, table["mean"].to_numpy()),
+            method=f"plain mean: under {_FEWEST_DAYS} days an animal",
         )
-        tables.append(SEASONS.conform(table))
+        # A month that a study only touches is no fair part of the year.
+        sound = table[table["n_days"] >= _FEWEST_DAYS * table["n_animals"]]
+        sound = sound.assign(
+            **_estimates(means[means["period"].isin(sound.index)], sound["mean"].to_numpy())
+        )
+        table = pd.concat(
+            [
+                SEASONS.conform(part).set_axis(part.index)
+                for part in (sound, table.drop(sound.index))
+            ]
+        ).sort_index()
+        tables.append(table)
     return pd.concat([SEASONS.empty(), *tables], ignore_index=True)
 
 

@@ -11,11 +11,13 @@ from movebehav.schema.movement import FIXES, REJECTED
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
 
-# What each way of mending an impossible step costs; the cheapest wins. A stretch with impossible
-# steps at both ends is cheap to drop, one at a track's end less so, a fix with a good neighbour
-# dearer, and any step that is only just possible counts against the choice. The step stands if
-# mending costs more.
-_CUT_OFF_FIX, _ANY_FIX, _STEP_AT_THE_LIMIT, _LEAVING_IT = 0.3, 1.0, 4.0, 40.0
+# What each way of mending an impossible step costs; the cheapest wins. A stretch that is cut off
+# by impossible steps is cheap to drop, one at a track's end less so, and a fix with a good
+# neighbour dearer. A bridge that is only just possible counts against the choice. So does a hasty
+# step that is kept, but by less than any fix, or a spike could cost a whole fast flight. The
+# impossible step stands if mending costs more.
+_CUT_OFF_FIX, _ANY_FIX, _LEAVING_IT = 0.3, 1.0, 40.0
+_BRIDGE_AT_THE_LIMIT, _STEP_AT_THE_LIMIT = 4.0, 0.25
 _MOST_FIXES_SKIPPED, _MOST_STRETCHES_SKIPPED = 12, 6
 _LEAST_DART_M = 2000.0
 # A stooping falcon's own reading can be far above any speed that is kept up between two fixes.
@@ -169,15 +171,17 @@ def _cheapest_chain(
             j = stretches[stretch - whole] - 1 if whole > 0 else i - 1 - option
             if j < -1 or (option and j >= last_break) or (j < 0 and i == n):
                 continue
-            # Stretches are cut off only if they end about where they begin, and not back on track.
+            # Cut off is what stays together, or what the track leaves for and comes back from.
             edge = j if j >= 0 else i - 1
-            cut_off = whole > 0 and 4 * _squared(xyz, j + 1, i - 1) < _squared(xyz, edge, edge + 1)
+            jump = _squared(xyz, edge, edge + 1) / 4 if whole > 0 else 0.0
+            cut_off = whole > 0 and _squared(xyz, j + 1, i - 1) < jump
+            cut_off |= whole == 1 and j >= 0 and i < n and _squared(xyz, j, i) < jump
             each = _CUT_OFF_FIX * (2 if j < 0 or i == n else 1) if cut_off else _ANY_FIX
             total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * each
             if j >= 0 and i < n:
                 strain = _squared(xyz, i, j) / (limit * (seconds[i] - seconds[j]) + noise) ** 2
                 if option:
-                    total += _STEP_AT_THE_LIMIT * strain if strain <= 1 else np.inf
+                    total += _BRIDGE_AT_THE_LIMIT * strain if strain <= 1 else np.inf
                 else:
                     total += _LEAVING_IT if opens else _STEP_AT_THE_LIMIT * min(strain, 1.0)
             if total < cost[i]:

@@ -71,9 +71,14 @@ def daily_measures(
         flying = fixes["in_flight"].to_numpy(bool, na_value=False)
         halves = by_day(duration / 2 * np.roll(flying, 1), (2 * earlier).clip(0, 1))
         halves += by_day(duration / 2 * flying, (2 * earlier - 1).clip(0, 1))
-        days["flight_s"] = np.where(
-            np.logical_or.reduceat(fixes["in_flight"].notna().to_numpy(), first), halves, np.nan
+        # Where fixes are so sparse that most flying is between two at rest, its time is not known.
+        missed = (
+            ~flying
+            & ~np.roll(flying, 1)
+            & (step > np.maximum(settings.flight_speed_m_s * duration, settings.stop_radius_m))
         )
+        known = np.logical_or.reduceat(fixes["in_flight"].notna().to_numpy(), first)
+        days["flight_s"] = np.where(known & (by_day(duration * missed) <= halves), halves, np.nan)
     if bursts is not None and len(bursts):
         days = days.assign(**_from_bursts(days, bursts, fixes, settings))
     return days

@@ -13,7 +13,7 @@ from movebehav.track.steps import SPEED_BASELINE_S, half_steps, links, track_spe
 
 # An animal has settled once it has stayed put for this long, with speeds no more than GPS noise.
 _SETTLED_S, _SETTLED_SPEED_M_S, _SETTLED_DRIFT_M_S = 300.0, 1.5, 0.3
-_SHORTEST_HOP_M = 30.0
+_SHORTEST_HOP_M, _CLIMB_M = 30.0, 100.0
 
 
 def gate_flight(
@@ -30,11 +30,9 @@ def gate_flight(
     fast = _that_moved(fixes, is_fast(fixes, settings), seconds, linked, settings)
     over_ground = np.full(len(fixes), np.nan)
     flying = fast & settings.flying
-    if (
-        "height_m" in fixes
-        and fixes["height_m"].notna().any()
-        and (dem is not None or flying.any())
-    ):
+    if "height_m" not in fixes:
+        fixes = fixes.assign(height_m=np.nan)
+    if dem is not None or (flying.any() and fixes["height_m"].notna().any()):
         settled = _settled(fixes, ~fast, seconds, linked, settings)
         if dem is not None:
             over_ground = height_over_dem(fixes, dem, settled)
@@ -147,6 +145,8 @@ def _settled(
         settings.position_error_m, _SETTLED_DRIFT_M_S * (seconds[later] - seconds[rows])
     )
     stays = (chord_m(fixes, rows, later) <= allowed) & ~(restless[rows] & restless[later])
+    height = fixes["height_m"].to_numpy()
+    stays &= ~(np.abs(height[later] - height[rows]) > _CLIMB_M)  # A thermal can stay in one place.
     opened = np.bincount(rows[stays], minlength=len(slow) + 1) - np.bincount(
         later[stays] + 1, minlength=len(slow) + 1
     )

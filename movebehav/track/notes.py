@@ -6,6 +6,8 @@ import pandas as pd
 
 from movebehav.readers.names import listing
 from movebehav.settings import Settings
+from movebehav.timeline import to_seconds
+from movebehav.track.steps import half_steps, links
 
 
 def track_notes(
@@ -29,10 +31,10 @@ def track_notes(
         )
     if settings.flying and fixes["height_m"].isna().all():
         notes.append("There are no heights, so speed alone decides what is flight.")
-    if (coarse := animals["fix_interval_s"] > 1.5 * settings.standard_interval_s).any():
+    if (coarse := animals["fix_interval_s"] > 1.1 * settings.standard_interval_s).any():
         notes.append(
             f"The fixes of {listing(animals['animal'][coarse], 5)} are usually over "
-            f"{1.5 * settings.standard_interval_s / 60:g} minutes apart, too sparse to show every "
+            f"{settings.standard_interval_s / 60:g} minutes apart, too sparse to show every "
             "flight, turn and stop: their distances and counts are lower bounds."
         )
     return notes
@@ -49,6 +51,14 @@ def behaviour_notes(
             f"Only {joined:.0%} of the fixes have a burst within {settings.join_tolerance_s:g} s. "
             "If more should, check that both name the animals alike and keep the same clock."
         )
+    flying_s = sum(half_steps(to_seconds(fixes["time"]), links(fixes))) * fixes[
+        "in_flight"
+    ].to_numpy(bool, na_value=False)
+    if (unjudged := flying_s[fixes["flight_mode"].isna()].sum()) > 0.1 * flying_s.sum():
+        notes.append(
+            f"{unjudged / flying_s.sum():.0%} of the time in flight has no flight mode. Active "
+            "shares are of the rest."
+        )
     if classes:
         roles = {name: settings.role_of(name) for name in classes}
         taken = "; ".join(
@@ -63,7 +73,14 @@ def behaviour_notes(
             )
         if "eating" not in roles.values():
             notes.append(
-                "No behaviour is taken for eating, so there are no eating events. The setting "
-                "eating can name one."
+                "There are no eating events, since the setting eating "
+                f"({listing(settings.eating)}) names none of the model's behaviours."
             )
     return notes
+
+
+def unused_labels(files: pd.DataFrame) -> list[str]:
+    return [
+        f"The labels in {name} were not used. To train on them, give them as --labels."
+        for name in files["file"][files["format"] == "labels"]
+    ]

@@ -19,7 +19,8 @@ from movebehav.track.calendar import local_dates
 
 SPEED_BASELINE_S = 10.0
 """Speed is derived over at least this long, so that 5 m of noise is under 1 m/s."""
-_NEIGHBOURS = 8
+_NEIGHBOURS, _SLOWEST_SPELL_S = 8, 4 * 3600
+_CLUSTER_S = 60
 
 
 def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFrame:
@@ -103,26 +104,27 @@ def track_speeds(fixes: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.
 def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
     """Which rows come after a gap, in a table of fixes or bursts.
 
-    The usual interval is the median step, or that of the steps just before or just after if it is
-    longer, as it is when a tag saves power in winter. A spell at 1 Hz counts twice in ten minutes.
+    The usual interval is the median step. A spell at 1 Hz counts twice in ten minutes, and a
+    cluster of fixes within a minute once. Where nearly all the steps just before or just after are
+    longer, as when a tag saves power in winter, it is theirs, up to four hours.
     """
     seconds = to_seconds(table["time"])
     gaps = np.zeros(len(table), bool)
     for rows in animal_rows(table).values():
         steps = np.diff(seconds[rows])
-        place = expand(np.diff(run_bounds(seconds[rows] // 600)))[1][1:]
-        counted = np.flatnonzero((place == 0) | (place == 2) | (steps > settings.gap_s))
+        slots = run_bounds(seconds[rows] // 600)
+        slot, place = expand(np.diff(slots))
+        lasting = seconds[rows][slots[1:] - 1] - seconds[rows][slots[:-1]] > _CLUSTER_S
+        counts = (place == 0) | ((place == 2) & lasting[slot])
+        counted = np.flatnonzero(counts[1:] | (steps > settings.gap_s))
         long = np.flatnonzero(steps[counted] > min(settings.gap_s, DAY_S))
         if not len(long):
             continue
         typical = np.quantile(steps[counted], 0.5, method="lower")
         padded = np.pad(steps[counted], _NEIGHBOURS, constant_values=typical)
         around = np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS)
-        before, after = (
-            np.sort(around[at], axis=1)[:, _NEIGHBOURS // 2 - 1]
-            for at in (long, long + _NEIGHBOURS + 1)
-        )
-        usual = np.maximum(typical, np.maximum(before, after))
+        before, after = (np.sort(around[at], axis=1)[:, 1] for at in (long, long + _NEIGHBOURS + 1))
+        usual = np.maximum(typical, np.maximum(before, after).clip(max=_SLOWEST_SPELL_S))
         gaps[rows][1 + counted[long]] = steps[counted[long]] > np.minimum(
             settings.gap_factor * usual, DAY_S
         )

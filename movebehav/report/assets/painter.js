@@ -34,7 +34,7 @@ function* paintTracks(context, view, study, state) {
   const codes = fixes[state.colourBy];
   const colours = [study.colours.none, ...study.legends[state.colourBy].map((entry) => entry.colour)];
   let steps = 0;
-  Object.assign(context, { lineWidth: 1, globalAlpha: 0.6 }).setLineDash([2, 4]);
+  Object.assign(context, { lineWidth: 1.2, globalAlpha: 0.9 }).setLineDash([3, 4]);
   yield* eachStep(study, view, state.runs, () => steps++, (i, fromX, fromY, x, y) => {
     if (Math.hypot(x - fromX, y - fromY) > 20000) return; // Its dashes would take too long.
     context.strokeStyle = colours[state.colourBy === "animal" ? codes[i] + 1 : 0];

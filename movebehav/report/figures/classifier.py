@@ -96,7 +96,7 @@ def importance(gini: pd.Series, ax: Axes | None = None) -> Axes:
 
 
 def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
-    """A CART model's rules as a tree, read from the left. A rule holds on its upper branch."""
+    """A CART model's rules as a tree, read from the left."""
     tree = model.tree().tree_
     ax = prepared(ax, (2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves))
     colours, leaves = palette.behaviour_colours(model.classes, DEFAULTS), iter(range(tree.n_leaves))
@@ -125,10 +125,20 @@ def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
             zorder=0,
         )
         middle = (upper + lower) / 2
+        for answer, level, side in (("yes", upper, "bottom"), ("no", lower, "top")):
+            ax.text(
+                depth + 0.88,
+                level,
+                answer,
+                ha="right",
+                va=side,
+                color=palette.SLATE,
+                fontsize="xx-small",
+            )
         ax.plot([depth, depth + 0.9], [middle, middle], color=palette.SLATE, linewidth=0.8)
         name = statistics.NAMES[tree.feature[node]].replace("circular_variance", "c.v.")
         ax.annotate(
-            f"{name} ≤ {tree.threshold[node]:.3g}",
+            f"{name} ≤ {tree.threshold[node]:.3g}?",
             (depth + 0.86, middle),
             (0, 2),
             textcoords="offset points",
@@ -155,7 +165,10 @@ def knn_scatter(bursts: Bursts, ax: Any = None) -> Axes:
         s=4,
         linewidths=0,
         depthshade=False,
+        axlim_clip=True,
     )
+    x, y, z = np.quantile(np.nan_to_num(bursts.samples), [0.01, 0.99], axis=0).T + np.array([-1, 1])
+    ax.set(xlim=x, ylim=y, zlim=z)
     ax.set(xlabel="x, m/s²", ylabel="y, m/s²", zlabel="z, m/s²")
     ax.set_box_aspect(None, zoom=0.9)
     legend(ax, colours)

@@ -85,16 +85,41 @@ def daily_displacement(results: Any, ax: Axes | None = None) -> Axes:
     return daily_distance(results, ax, "max_displacement_m")
 
 
+def roost_times(results: Any, ax: Axes | None = None) -> Axes:
+    """When the animals leave their roosts and reach the next, in local solar time."""
+    record, ax = record_of(results), prepared(ax)
+    days = record.tables["days"].assign(lon=record.tables["roosts"]["lon"])
+    days = days[well_covered(days, record.settings)]
+    colours = {"departure": palette.ORANGE, "arrival": palette.INDIGO}
+    for event, colour in colours.items():
+        hours = _solar_hours(days[event], days["lon"])
+        ax.stairs(
+            *np.histogram(hours[~np.isnan(hours)], 48, (0, 24)), fill=True, color=colour, alpha=0.65
+        )
+    ax.set(xlim=(0, 24), xticks=range(0, 25, 3), xlabel="Local solar time, h", ylabel="Days")
+    legend(ax, colours)
+    return ax
+
+
+def _solar_hours(times: pd.Series, lon: pd.Series) -> np.ndarray:
+    return (to_seconds(times) + lon.to_numpy() * DAY_S / 360) % DAY_S / 3600
+
+
+def is_well_corrected(budgets: pd.DataFrame) -> bool:
+    """Whether the corrected shares are sure enough to be drawn without their intervals."""
+    return bool((budgets["ci_high"] - budgets["ci_low"] < 0.2).all())
+
+
 def time_budgets(results: Any, ax: Axes | None = None) -> Axes:
-    """Each animal's share of time in each behaviour, corrected where that could be done."""
+    """Each animal's share of time in each behaviour, corrected if that is well determined."""
     record, ax = record_of(results), prepared(ax)
     budgets = record.tables["time_budgets"]
     if budgets.empty:
         return nothing(ax, "There are no behaviours")
     colours = palette.behaviour_colours(record.behaviours, record.settings)
-    shares = budgets.assign(shown=budgets["share_corrected"].fillna(budgets["share"])).pivot(
-        index="animal", columns="behaviour", values="shown"
-    )
+    shares = budgets.assign(
+        shown=budgets["share_corrected" if is_well_corrected(budgets) else "share"]
+    ).pivot(index="animal", columns="behaviour", values="shown")
     right = 100 * shares.reindex(columns=list(colours), fill_value=0).cumsum(axis=1).to_numpy()
     left, half = np.pad(right, ((0, 0), (1, 0)))[:, :-1], 0.38 if len(shares) <= 30 else 0.5
     bars = [
@@ -119,7 +144,7 @@ def daily_rhythm(results: Any, ax: Axes | None = None) -> Axes:
     record, ax = record_of(results), prepared(ax)
     fixes = record.tables["fixes"]
     seconds = to_seconds(fixes["time"])
-    hour = ((seconds + fixes["lon"].to_numpy() * DAY_S / 360) % DAY_S // 3600).astype(int)
+    hour = _solar_hours(fixes["time"], fixes["lon"]).astype(int)
     if record.behaviours:
         colours = palette.behaviour_colours(record.behaviours, record.settings)
         code, names = pd.factorize(fixes["behaviour"])

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from movebehav import palette
+from movebehav.errors import InputError
 from movebehav.report.figures.axes import (
     axis_label,
     date_axis,
@@ -18,8 +19,11 @@ from movebehav.report.figures.axes import (
 )
 from movebehav.report.wording import measure_of, p_value
 from movebehav.stats.comparisons import ALPHA
-from movebehav.stats.seasons import animal_means
+from movebehav.stats.pairs import MEASURES
+from movebehav.stats.seasons import animal_means, compare_seasons
 from movebehav.timeline import DAY_S, to_seconds
+
+_MOST_NAMED = 20
 
 
 def seasons(results: Any, ax: Axes | None = None, measure: str = "standard_distance_m") -> Axes:
@@ -28,7 +32,9 @@ def seasons(results: Any, ax: Axes | None = None, measure: str = "standard_dista
     table = record.tables["seasons"]
     table, factor = table[table["measure"] == measure], measure_of(measure)[2]
     if table.empty:
-        return nothing(ax, f"There is no {measure_of(measure)[0]}")
+        table = compare_seasons(record.tables["days"], record.settings, [measure])
+    if table.empty:
+        return nothing(ax, "No day has this measure")
     own = animal_means(record.tables["days"], measure, record.settings)
     place = np.unique(own["period"].to_numpy(int), return_inverse=True)[1]
     ax.plot(
@@ -39,7 +45,12 @@ def seasons(results: Any, ax: Axes | None = None, measure: str = "standard_dista
         markersize=2.5,
         markeredgewidth=0,
     )
-    ax.axhline(table["mean"].mean() * factor, color=palette.SLATE, linewidth=0.8, linestyle="--")
+    ax.axhline(
+        (table["mean"] - table["difference"]).mean() * factor,
+        color=palette.SLATE,
+        linewidth=0.8,
+        linestyle="--",
+    )
     colours = np.where(table["p_adjusted"] < ALPHA, palette.VERMILION, palette.BLUE).tolist()
     ax.vlines(
         range(len(table)),
@@ -80,6 +91,22 @@ def forays(results: Any, ax: Axes | None = None, animal: str | None = None) -> A
         ax.plot(
             *path.T, color=colour, linewidth=0.7 if phase == "home" else 1.5, solid_capstyle="round"
         )
+    if days["animal"].nunique() <= _MOST_NAMED:
+        placed: list[np.ndarray] = []
+        for row in days.reset_index(drop=True).groupby("animal")["home_distance_m"].idxmax():
+            spot = (nights[row] - nights.min(axis=0)) / np.ptp(nights, axis=0).clip(1e-9)
+            if not any((np.abs(spot - other) < [0.1, 0.05]).all() for other in placed):
+                placed.append(spot)
+                name = plain(days["animal"].iloc[row], 12)
+                ax.annotate(
+                    name,
+                    nights[row],
+                    (0, 2),
+                    textcoords="offset points",
+                    ha="center",
+                    fontsize="x-small",
+                )
+        ax.margins(y=0.08)
     ax.set(ylabel="Distance from home, km", ylim=(0, None))
     date_axis(ax)
     legend(ax, palette.PHASES)
@@ -94,6 +121,10 @@ def phases(
 ) -> Axes:
     """Each phase between its two controls, with the means and each corrected p."""
     record, ax = record_of(results), prepared(ax)
+    if measure not in MEASURES:
+        raise InputError(
+            f"The paired design compares {', '.join(MEASURES)}. For {measure}, use compare_days."
+        )
     pairs, tests = (
         t[(t["measure"] == measure) & (t["phase"] == phase)]
         for t in (record.tables["pairs"], record.tables["comparisons"])
@@ -101,7 +132,8 @@ def phases(
     if pairs["control_value"].isna().all():
         return nothing(ax, "There are no pairs")
     factor = measure_of(measure)[2]
-    columns = {1: pairs["value"][pairs["control"] == "same_animal"].dropna() * factor}
+    paired = pairs.dropna(subset="control_value").drop_duplicates(["animal", "first_date"])
+    columns = {1: paired["value"] * factor}
     for x, control in ((0, "same_animal"), (2, "other_animal")):
         own = pairs[pairs["control"] == control].dropna(subset="control_value")
         columns[x] = own["control_value"] * factor
