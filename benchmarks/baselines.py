@@ -140,7 +140,7 @@ def with_movingpandas(data, forest, out):
         min_duration=timedelta(minutes=20), max_diameter=400
     )
     stops.to_csv(out / "stops.csv")
-    watch.lap("ecology")
+    watch.lap("stops")
     points = tracks.to_point_gdf().reset_index()
     points.to_file(out / "fixes.gpkg")
     watch.lap("geopackage")
@@ -189,7 +189,7 @@ def with_arrays(data, forest, out):
         )
     )
     stops[stops["end"] - stops["start"] > pd.Timedelta("20min")].to_csv(out / "stops.csv")
-    watch.lap("ecology")
+    watch.lap("stops")
     points = geopandas.GeoDataFrame(
         fixes, geometry=geopandas.points_from_xy(fixes["lon"], fixes["lat"]), crs=4326
     )

@@ -27,10 +27,10 @@ class Stopwatch:
         print(json.dumps({"stages": self.stages, **more}))
 
 
-def run_apart(*arguments):
+def run_apart(*arguments, every_s=0.25):
     """Run Python with these arguments. Returns its output, its seconds and its peak memory in GB.
 
-    The peak is the greatest sum over the process and its children, looked at every 50 ms.
+    The peak is the greatest sum over the process and its children, looked at `every_s`.
     """
     began, peak = time.perf_counter(), 0
     with psutil.Popen(
@@ -40,7 +40,7 @@ def run_apart(*arguments):
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [child, *child.children()]))
             with contextlib.suppress(subprocess.TimeoutExpired):
-                output = child.communicate(timeout=0.05)[0]
+                output = child.communicate(timeout=every_s)[0]
                 break
     if child.returncode:
         raise SystemExit(f"{arguments} failed")

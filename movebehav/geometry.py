@@ -80,7 +80,8 @@ def split_at_antimeridian(shape: Any) -> Any:
 
 
 def _ring_within_180(ring: Any) -> Any:
-    points = shapely.get_coordinates(ring)
+    # On a binary grid, a turn of 360° is exact, and the copies below meet without a seam.
+    points = np.rint(shapely.get_coordinates(ring) * 2**24) / 2**24
     points[:, 0] = np.unwrap(points[:, 0], period=360)
     if abs(points[-1, 0] - points[0, 0]) > 180:
         pole = 90 * np.sign(points[:, 1].mean())

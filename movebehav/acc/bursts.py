@@ -54,6 +54,8 @@ class Bursts:
                 raise InputError(
                     f"Give one {name} for each of the {len(self)} bursts, or one for all."
                 )
+            if value is None:  # Far quicker than letting pandas spread the None.
+                value = pd.array([None], _COLUMNS[name]).take(np.zeros(len(self), int))
             value = value.array if isinstance(value, pd.Series) else value
             typed[name] = pd.Series(value, index=self.table.index, dtype=_COLUMNS[name])
         return replace(self, table=self.table.assign(**typed))
@@ -121,9 +123,8 @@ class Bursts:
     def cut(self, chosen: np.ndarray, skip: np.ndarray | int, lengths: np.ndarray) -> "Bursts":
         """From each of the chosen bursts, `lengths` samples after the first `skip`."""
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-        rows = np.repeat(self.offsets[chosen] + skip - offsets[:-1], lengths) + np.arange(
-            offsets[-1]
-        )
+        rows = np.arange(offsets[-1])
+        rows += np.repeat(self.offsets[chosen] + skip - offsets[:-1], lengths)
         table = self.table.iloc[chosen].reset_index(drop=True)
         return Bursts(self.samples.take(rows, axis=0), offsets, table, self.notes)
 

@@ -1,6 +1,6 @@
 """Phases that the user gives, in place of those that we would find."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from movebehav.errors import InputError
 from movebehav.readers import cells, times
 from movebehav.readers.formats import PLAIN_COLUMNS
 from movebehav.readers.layout import table_clock
-from movebehav.readers.names import find_column, key, listing
+from movebehav.readers.names import find_column, key, listing, roles_named
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.tables import open_tables
 from movebehav.timeline import DAY_S, animal_rows, flagged_runs, to_seconds
@@ -25,10 +25,7 @@ _COLUMNS = {
 }
 
 
-def _likeness(row: Sequence[object]) -> int:
-    return sum(
-        find_column(list(map(str, row[:200])), spelt) is not None for spelt in _COLUMNS.values()
-    )
+_likeness = partial(roles_named, _COLUMNS)
 
 
 def own_labels(

@@ -58,8 +58,8 @@ def _area(colour: str, opacity: float, dashes: str) -> Symbol:
         "SimpleFill",
         {
             "color": _rgba(colour, opacity),
-            "outline_color": _rgba(colour),
-            "outline_width": 0.3,
+            "outline_color": _rgba(colour, 0.45),
+            "outline_width": 0.2,
             "outline_style": dashes,
         },
     )
@@ -116,7 +116,7 @@ def _symbols(layer: str, record: Record) -> tuple[str, Mapping[str, Symbol], Sym
         return "kind", rings, _marker(palette.GREY, 3)
     if layer == "ranges":
         areas = {
-            "kernel": _area(places["ranges"], 0.08, "solid"),
+            "kernel": _area(places["ranges"], 0.025, "solid"),
             "mcp": _area(palette.SLATE, 0, "dash"),
             "core": _area(palette.INK, 0, "dot"),
         }

@@ -1,7 +1,8 @@
 """Observed behaviours, as instants, intervals or BORIS exports."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from movebehav.readers import cells, times
 from movebehav.readers.delimited import Rows
 from movebehav.readers.formats import PLAIN_COLUMNS
 from movebehav.readers.layout import table_clock
-from movebehav.readers.names import find_column, key, listing
+from movebehav.readers.names import find_column, key, listing, roles_named
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.tables import OpenTable, open_tables
 
@@ -32,10 +33,7 @@ _COLUMNS = {
 }
 
 
-def _likeness(row: Sequence[object]) -> int:
-    return sum(
-        find_column(list(map(str, row[:200])), spelt) is not None for spelt in _COLUMNS.values()
-    )
+_likeness = partial(roles_named, _COLUMNS)
 
 
 def read_labels(

@@ -1,7 +1,7 @@
 """Matching the names of columns and units, however they are spelt."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from movebehav.acc.bursts import GRAVITY_M_S2
@@ -77,6 +77,12 @@ def find_columns(
 
 def find_column(header: Sequence[str], spellings: str) -> str | None:
     return next(iter(find_columns(header, spellings)), None)
+
+
+def roles_named(spellings: Mapping[str, str], row: Sequence[object]) -> int:
+    """For how many of the roles a row has a name: how much it looks like that table's header."""
+    header = [str(cell)[:80] for cell in row[:200]]
+    return sum(find_column(header, spelt) is not None for spelt in spellings.values())
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

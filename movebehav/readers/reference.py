@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from movebehav.errors import InputError
 from movebehav.readers import cells, times
 from movebehav.readers.layout import table_clock
-from movebehav.readers.names import find_column, key, listing
+from movebehav.readers.names import find_column, key, listing, roles_named
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.tables import OpenTable
 
@@ -35,8 +36,7 @@ class Deployment:
     off: int
 
 
-def likeness(row: Sequence[object]) -> int:
-    return sum(find_column(list(map(str, row)), spelt) is not None for spelt in _COLUMNS.values())
+likeness = partial(roles_named, _COLUMNS)
 
 
 def is_reference(header: Sequence[str]) -> bool:

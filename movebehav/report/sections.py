@@ -1,5 +1,8 @@
 """The sections below the map. One with nothing to show says why."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pandas as pd
 
 from movebehav.record import Record
@@ -35,39 +38,21 @@ def _dates(times: pd.Series) -> pd.Series:
 def _days(record: Record) -> Section:
     days = record.tables["days"]
     counted = days[well_covered(days, record.settings)]
-    left = _NAMES_MARGIN if counted["animal"].value_counts().max() <= 2 else 0.62
     minutes = record.settings.standard_interval_s / 60
+    captions: dict[Callable[..., Any], str] = {
+        daily.daily_distance: f"Each day's path, on the track thinned to {minutes:g} minutes.",
+        daily.daily_displacement: "How far each day reached from its first fix.",
+    }
+    if counted["departure"].count() >= 10:
+        captions[daily.roost_times] = "Leaving the roost, and reaching the next."
+    size = {
+        "left": _NAMES_MARGIN if counted["animal"].value_counts().max() <= 2 else 0.62,
+        "width": 5.4 if len(captions) == 2 else 4.3,
+    }
+    shown = f"These show the {plural(len(counted), 'well-covered day')}, of {len(days):,}."
+    figures = [picture(draw, record, caption, **size) for draw, caption in captions.items()]
     return Section(
-        "days",
-        "Daily distance and displacement",
-        f"These show the {plural(len(counted), 'well-covered day')}, of {len(days):,}."
-        if len(counted) < len(days)
-        else "",
-        [
-            picture(
-                daily.daily_distance,
-                record,
-                f"The length of each day's path, on the track thinned to {minutes:g} minutes.",
-                left=left,
-            ),
-            picture(
-                daily.daily_displacement,
-                record,
-                "How far each day reached from its first fix.",
-                left=left,
-            ),
-            *(
-                [
-                    picture(
-                        daily.roost_times,
-                        record,
-                        "When the animals left their roosts, and reached the next.",
-                    )
-                ]
-                if counted["departure"].count() >= 10
-                else []
-            ),
-        ],
+        "days", "Daily distance and displacement", shown * (len(counted) < len(days)), figures
     )
 
 
@@ -194,7 +179,7 @@ def _comparisons(record: Record) -> Section:
     table = {
         "Phase": made["phase"],
         "Measure": [f"{name}, {unit}" for name, unit, _ in map(measure_of, made["measure"])],
-        "Control": made["control"].str.replace("_", " "),
+        "Control": made["control"].str.replace("_", "\N{NO-BREAK SPACE}"),
         "Pairs": made["n"],
         "Phase mean": made["mean"].mul(factor).map(figure),
         "Control mean": made["control_mean"].mul(factor).map(figure),

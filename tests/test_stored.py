@@ -1,0 +1,31 @@
+"""What users stored with each format version still opens, whole."""
+
+import gzip
+
+import pytest
+from tracks import ROOT, labelled
+
+import movebehav as mb
+
+STORED = ROOT / "tests" / "stored" / "1"
+
+
+@pytest.mark.parametrize("method", ["default", "lda"])
+def test_a_model_of_format_1(method):
+    model, unseen = mb.load_model(STORED / f"{method}.model"), labelled(seed=5)
+    assert model.predict(unseen)["behaviour"].tolist() == unseen.table["behaviour"].tolist()
+    assert model.scores.per_class["n"].tolist() == [6] * 4
+
+
+def test_a_settings_file_of_format_1():
+    settings = mb.load_settings(STORED / "settings.toml")
+    assert (settings.timezone, settings.periods) == ("Asia/Jerusalem", {"spring": (3, 4)})
+
+
+def test_a_geopackage_of_format_1(tmp_path):
+    (tmp_path / "study.gpkg").write_bytes(gzip.decompress((STORED / "study.gpkg.gz").read_bytes()))
+    results = mb.load_results(tmp_path)
+    assert (len(results.fixes), len(results.bursts), results.route) == (192, 24, "model")
+    assert results.phases["leg"].tolist() == ["outbound", "return"]
+    results.save(tmp_path)
+    assert mb.load_results(tmp_path).summary() == results.summary()
