@@ -33,7 +33,7 @@ const CanvasLayer = L.Layer.extend({
     L.DomUtil.setPosition(this.canvas, map.containerPointToLayerPoint([0, 0]));
     const work = (this.work = this.paint(freshContext(this.canvas, view.width, view.height), view));
     const advance = () => {
-      const until = performance.now() + 40;
+      const until = matchMedia("print").matches ? Infinity : performance.now() + 40;
       let done = !work;
       while (this.work === work && !done && performance.now() < until) done = work.next().done;
       if (this.work !== work) return;

@@ -1,6 +1,7 @@
 // The bars around the map, and the state that they change.
 
 const SLIDER_STEPS = 1000;
+const FIT = { padding: [36, 36], maxZoom: 16, animate: false };
 const COLOURINGS = { behaviour: "Behaviour", mode: "Flight mode", phase: "Phase", animal: "Animal" };
 const LAYERS = {
   tracks: ["Tracks"], roosts: ["Roosts", "triangle"], stops: ["Stops", "dot"], eating: ["Eating events", "diamond"],
@@ -135,7 +136,7 @@ async function start(map) {
     [animalMenu.value, dayMenu.value, dayMenu.disabled, panel.hidden] = [animal, day, !own.length, day < 0];
     map.closePopup().invalidateSize({ animate: false });
     time.reset();
-    map.fitBounds(boundsOf(study, state.runs), { padding: [36, 36], maxZoom: 16, animate: false });
+    map.fitBounds(boundsOf(study, state.runs), FIT);
     if (day >= 0) showTimeline(panel, map, study, day, () => choose(animal, -1));
   }
   const colourings = Object.entries(COLOURINGS).filter(([name]) => study.legends[name].length);
@@ -160,6 +161,10 @@ async function start(map) {
     map.scrollWheelZoom.disable();
     map.on("focus", () => map.scrollWheelZoom.enable()).on("blur", () => map.scrollWheelZoom.disable());
   }
+  matchMedia("print").onchange = () => {
+    map.invalidateSize({ animate: false });
+    if (state.runs.length) map.fitBounds(boundsOf(study, state.runs), FIT);
+  };
   choose(-1, -1);
   map.fire("moveend");
   app.dataset.ready = true;
