@@ -48,7 +48,7 @@ def join_behaviour(
     lon = solar_offsets_at(measures, fixes) * 360 / DAY_S
     dates = local_dates(measures, np.nan_to_num(lon), settings)
     if settings.timezone is None:
-        dates[np.isnan(lon)] = np.datetime64("NaT")
+        dates[np.isnan(lon)] = np.datetime64("NaT", "s")
     bursts = measures[["animal", "time", "duration_s", "odba_m_s2", "wingbeat_hz"]].assign(
         date=dates,
         weight_s=np.where(before + after > 0, before + after, duration),
