@@ -64,6 +64,17 @@ def test_results_in_the_datas_folder_are_not_read_as_data(tmp_path):
     assert mb.read(tmp_path).files["file"].tolist() == ["gps.csv"]
 
 
+def test_reference_data_and_calibration_named_by_option_are_used():
+    told = command(
+        "inspect",
+        *(VULTURES / name for name in ("gps.csv.gz", "acc.csv.gz")),
+        *("--reference", VULTURES / "reference.csv"),
+        *("--calibration", VULTURES / "calibration.csv"),
+    ).stdout
+    assert "Deployments and attributes are from reference.csv." in told
+    assert "was put in m/s² from calibration.csv." in told
+
+
 def test_inspect_says_what_it_found():
     told = command("inspect", VULTURES).stdout
     for fact in (
