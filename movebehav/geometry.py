@@ -8,7 +8,7 @@ import shapely
 
 from movebehav.record import Record
 from movebehav.schema import TABLES
-from movebehav.timeline import rows_between, rows_of_runs, run_starts
+from movebehav.timeline import links, rows_between, rows_of_runs, run_starts, widened
 
 
 def shapes(record: Record, name: str) -> np.ndarray:
@@ -28,10 +28,7 @@ def fix_rows(record: Record, name: str) -> tuple[np.ndarray, np.ndarray]:
         stop = np.cumsum(table["n_fixes"].to_numpy(int))
         return stop - table["n_fixes"].to_numpy(int), stop
     first, stop = rows_between(fixes, table["animal"], table["start"], table["end"])
-    if name != "flights":
-        return first, stop
-    linked = np.append(~(run_starts(fixes["animal"]) | fixes["after_gap"].to_numpy(bool)), False)
-    return first - linked[first], stop + linked[stop]
+    return widened(first, stop, links(fixes)) if name == "flights" else (first, stop)
 
 
 def track_lines(fixes: pd.DataFrame, first: np.ndarray, stop: np.ndarray) -> np.ndarray:

@@ -86,7 +86,8 @@ def analyse(
         del measures
         flights, days = find_flights(fixes, bursts), daily_measures(fixes, bursts, settings)
         at_roost, roosts, stops, ranges = placing.result()
-    stops = find_eating(stops, bursts, settings, model.classes if model else ())
+    classes = model.classes if model else ()
+    stops = find_eating(stops, bursts, settings, classes)
     sites, roosts, stops = find_sites(roosts, stops, settings)
     days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
     homes = find_homes(roosts, days, settings, core)
@@ -117,7 +118,6 @@ def analyse(
         "classifier_scores": scores.per_class if scores else pd.DataFrame(),
         "confusion": scores.confusion_table() if scores else pd.DataFrame(),
     }
-    classes = model.classes if model else ()
     route = "gps" if bursts["behaviour"].isna().all() else "model" if model else "wingbeats"
     info = RunInfo(
         route=route,  # type: ignore[arg-type]

@@ -110,9 +110,26 @@ def flagged_runs(flag: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.n
     ) + 1
 
 
+def links(fixes: pd.DataFrame) -> np.ndarray:
+    """Which fixes are reached from the fix before by a step that is no gap."""
+    return ~(run_starts(fixes["animal"]) | fixes["after_gap"].to_numpy(bool))
+
+
+def widened(
+    first: np.ndarray, stop: np.ndarray, linked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Runs of fixes, widened by the fix before and the fix after unless a gap is between."""
+    return first - linked[first], stop + np.append(linked, False)[stop]
+
+
+def day_bounds(table: pd.DataFrame) -> np.ndarray:
+    """The `run_bounds` of each animal's days."""
+    return run_bounds(table["animal"], table["date"].to_numpy())
+
+
 def day_numbers(days: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
     """For each row of a sorted table, the row of `days` with its animal and date, or -1."""
-    bounds = run_bounds(table["animal"], table["date"].to_numpy())
+    bounds = day_bounds(table)
     known, wanted = (
         pd.MultiIndex.from_frame(rows[["animal", "date"]])
         for rows in (days, table.iloc[bounds[:-1]])

@@ -79,10 +79,8 @@ def compare_methods(
         r.label + f" {k + 1}" * (sum(o.label == r.label for o in recipes) > 1)
         for k, r in enumerate(recipes)
     ]
-    courses = [
-        Course(r, *r.rows(examples.bursts), examples.labels, examples.groups(by_animal=False)[0])
-        for r in recipes
-    ]
+    bouts = examples.groups(by_animal=False)[0]
+    courses = [Course(r, *r.rows(examples.bursts), examples.labels, bouts) for r in recipes]
     tasks = (
         joblib.delayed(_score_split)(courses, examples, groups, seed + split)
         for split in range(n_splits)

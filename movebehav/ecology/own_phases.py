@@ -63,9 +63,7 @@ def own_labels(
                     f"{where}: give a start and an end, in that order, as dates such as 2021-04-03."
                 )
             own = rows_of[animal]
-            within = (number[own] >= start // (DAY_S * times.SECOND)) & (
-                number[own] <= end // (DAY_S * times.SECOND)
-            )
+            within = (number[own] >= start // times.DAY) & (number[own] <= end // times.DAY)
             if set(phase[own][within]) - {"", key(kind)}:
                 raise InputError(
                     f"{where}: these days already have another phase. Both the start and the end "

@@ -7,13 +7,13 @@ from movebehav.geodesy import distance_m, farther_than
 from movebehav.schema.ecology import ROOSTS
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, run_bounds, run_index, run_starts, to_seconds
+from movebehav.timeline import DAY_S, day_bounds, run_index, run_starts, to_seconds
 from movebehav.track.flight import is_static
 
 
 def _days(fixes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "in_flight")
-    bounds = run_bounds(fixes["animal"], fixes["date"].to_numpy())
+    bounds = day_bounds(fixes)
     return bounds[:-1], bounds[1:] - 1, run_index(bounds)
 
 

@@ -8,9 +8,15 @@ from movebehav.geodesy import centres, to_xyz
 from movebehav.schema.ecology import STOPS
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import day_numbers, rows_between, rows_of_runs, run_starts, to_seconds
+from movebehav.timeline import (
+    day_numbers,
+    links,
+    rows_between,
+    rows_of_runs,
+    run_starts,
+    to_seconds,
+)
 from movebehav.track.flight import is_static
-from movebehav.track.steps import links
 
 _MOST_MARGIN_S = 300.0
 _LONGEST_HOP_S = 60.0

@@ -170,7 +170,7 @@ def _stamp(value: Any, name: str) -> str:
             f"The {name} {value!r} cannot be read. Write it as 2021-04-03, or 2021-04-03 13:05:00."
         )
     whole_day = name == "end" and ":" not in str(value)
-    stamp = pd.Timestamp(micros + whole_day * (86_400 * times.SECOND - 1), unit="us")
+    stamp = pd.Timestamp(micros + whole_day * (times.DAY - 1), unit="us")
     return f"{stamp:%Y%m%d%H%M%S%f}"[:17]
 
 

@@ -15,7 +15,7 @@ from movebehav.readers.formats import PLAIN_COLUMNS
 from movebehav.readers.layout import table_clock
 from movebehav.readers.names import find_column, key, listing, roles_named
 from movebehav.readers.options import ReadOptions
-from movebehav.readers.tables import OpenTable, open_tables
+from movebehav.readers.tables import OpenTable, open_all
 
 BEHAVIOUR = "behaviour behavior label class activity behav behavioural_classification"
 _COLUMNS = {
@@ -40,8 +40,7 @@ def read_labels(
     given: Any, options: ReadOptions, video_starts: Any = None
 ) -> tuple[pd.DataFrame, str]:
     """`animal`, `behaviour`, `start`, `end` (seconds; NaN for an instant), `bout`; and a name."""
-    several = given if isinstance(given, list | tuple) else [given]
-    tables = [table for one in several for table in open_tables(one, _likeness, options.encoding)]
+    tables = open_all(given, _likeness, options.encoding)
     labels = pd.concat(
         [_labels(table, options, video_starts) for table in tables], ignore_index=True
     )

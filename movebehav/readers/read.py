@@ -16,7 +16,7 @@ from movebehav.readers.names import find_column, key, listing
 from movebehav.readers.options import ReadOptions
 from movebehav.readers.scan import scan
 from movebehav.readers.study import Study
-from movebehav.readers.tables import OpenTable, open_tables
+from movebehav.readers.tables import OpenTable, open_all
 from movebehav.workers import start_workers
 
 SIMULATED = "Simulated by movebehav"
@@ -79,8 +79,7 @@ def read(
     estimate = isinstance(calibration, str) and calibration == "estimate"
 
     def tables_in(given: Any, score: Any) -> list[OpenTable]:
-        several = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        return [table for one in several for table in open_tables(one, score, encoding)]
+        return [] if given is None else open_all(given, score, encoding)
 
     def likeness(row: Sequence[object]) -> int:
         return header_likeness(row, options) + 2 * (

@@ -77,7 +77,7 @@ def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deploym
         # Where no end has a time of day, the last day is meant to count.
         whole_days = edge == "off" and not any(":" in cell for cell in text.drop_null().to_pylist())
         micros = np.where(
-            micros == times.NO_TIME, edges[edge], micros + whole_days * (86_400 * times.SECOND - 1)
+            micros == times.NO_TIME, edges[edge], micros + whole_days * (times.DAY - 1)
         )
         edges[edge] = micros
     for row in np.flatnonzero(edges["off"] < edges["on"]):

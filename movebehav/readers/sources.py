@@ -51,7 +51,7 @@ class Source:
         """The content, decompressed, `size` bytes at a time."""
         with _reading(self.path), ExitStack() as stack:
             stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
-            most = self.path.stat().st_size * limits.EXPANSION + limits.EXPANSION_ALLOWANCE_BYTES
+            most = _most_expanded(self.path)
             if self.member:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 stream = stack.enter_context(archive.open(self.member))
@@ -91,7 +91,7 @@ def expanded_size(path: Path) -> int:
     size = sum(member.file_size for member in members)
     if len(members) > limits.ARCHIVE_MEMBERS:
         raise InputError(f"{path.name}: holds over {limits.ARCHIVE_MEMBERS:,} files. Unpack it.")
-    if size > path.stat().st_size * limits.EXPANSION + limits.EXPANSION_ALLOWANCE_BYTES:
+    if size > _most_expanded(path):
         raise _too_expansive(path)
     return size
 
@@ -117,6 +117,10 @@ def _is_our_output(path: Path) -> bool:
     """Results that were written into the data's folder must not come back as data."""
     place = path.parent if path.parent.name == "tables" else path
     return place.name in ("tables", "study.gpkg") and place.with_name("settings.toml").exists()
+
+
+def _most_expanded(path: Path) -> int:
+    return path.stat().st_size * limits.EXPANSION + limits.EXPANSION_ALLOWANCE_BYTES
 
 
 def _too_expansive(path: Path) -> InputError:

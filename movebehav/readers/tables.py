@@ -88,6 +88,12 @@ def open_tables(given: Any, score: HeaderScore, encoding: str | None = None) -> 
             yield OpenTable(source.name, head, pieces, dialect.lines_above + 1, source)
 
 
+def open_all(given: Any, score: HeaderScore, encoding: str | None) -> list[OpenTable]:
+    """The tables in one source, or in a list of them."""
+    several = given if isinstance(given, list | tuple) else [given]
+    return [table for one in several for table in open_tables(one, score, encoding)]
+
+
 def _has_header(source: Source, score: HeaderScore, encoding: str | None) -> bool:
     try:
         return score(delimited.sniff(source, score, encoding)[1].column_names) >= 3

@@ -17,9 +17,9 @@ from movebehav.readers.cells import Cells
 
 NO_TIME = np.iinfo(np.int64).min
 SECOND = 1_000_000
-_DAY = 86_400 * SECOND
+DAY = 86_400 * SECOND
 # Satellite tracking began in the 1970s. Times outside these years are damage.
-_EARLIEST, _LATEST = 0, 131 * 365 * _DAY
+_EARLIEST, _LATEST = 0, 131 * 365 * DAY
 
 _CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d{2})(?::(?P<second>\d{2}(?:[.,]\d+)?))?"
@@ -176,7 +176,7 @@ def _to_utc(micros: np.ndarray, zone: str, owner: np.ndarray | None) -> np.ndarr
     twice = np.flatnonzero(summer != winter)
     newest_first = (np.diff(micros) < 0).sum() > 0.7 * len(micros)
     owners = np.zeros(len(twice)) if owner is None else owner[twice]
-    for positions in pd.Series(twice).groupby([owners, micros[twice] // _DAY]).indices.values():
+    for positions in pd.Series(twice).groupby([owners, micros[twice] // DAY]).indices.values():
         rows = twice[positions][::-1] if newest_first else twice[positions]
         steps = np.diff(micros[rows])
         turns = np.flatnonzero(steps < 0) if (steps < 0).any() else np.flatnonzero(steps == 0)

@@ -57,8 +57,7 @@ def read_labelled(
     layout = _layout_named(layout)
     parts = []
     for source in find_sources(path) if isinstance(path, str | os.PathLike) else [None]:
-        by_sample = layout == "samples" or source is None or _has_sample_header(source, encoding)
-        if source is None or by_sample:
+        if source is None or layout == "samples" or _has_sample_header(source, encoding):
             given = path if source is None else source
             read = [
                 (t.name, _by_sample(t, rate_hz, window_s or 2.0))

@@ -6,10 +6,18 @@ import pandas as pd
 from movebehav.geodesy import distance_m, farthest_rows
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, day_numbers, run_bounds, run_index, run_starts, to_seconds
+from movebehav.timeline import (
+    DAY_S,
+    day_bounds,
+    day_numbers,
+    links,
+    run_index,
+    run_starts,
+    to_seconds,
+)
 from movebehav.track.calendar import day_seconds, solar_offsets_at
 from movebehav.track.flight import active_share
-from movebehav.track.steps import links, thinned
+from movebehav.track.steps import thinned
 
 _DAYS_AROUND = 31
 
@@ -24,7 +32,7 @@ def daily_measures(
     `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer.
     """
     FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "step_m", "after_gap")
-    bounds = run_bounds(fixes["animal"], fixes["date"].to_numpy())
+    bounds = day_bounds(fixes)
     first, last, day = bounds[:-1], bounds[1:] - 1, run_index(bounds)
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     lon, lat, step = (fixes[name].to_numpy(float) for name in ("lon", "lat", "step_m"))

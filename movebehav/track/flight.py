@@ -7,9 +7,17 @@ from movebehav.files import PathLike
 from movebehav.geodesy import chord_m
 from movebehav.schema.movement import FIXES, FLIGHTS
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import flagged_runs, rows_of_runs, run_bounds, to_seconds, to_times
+from movebehav.timeline import (
+    flagged_runs,
+    links,
+    rows_of_runs,
+    run_bounds,
+    to_seconds,
+    to_times,
+    widened,
+)
 from movebehav.track.ground import ground_from_track, height_over_dem
-from movebehav.track.steps import SPEED_BASELINE_S, half_steps, links, track_speeds
+from movebehav.track.steps import SPEED_BASELINE_S, half_steps, track_speeds
 
 # An animal has settled once it has stayed put for this long, with speeds no more than GPS noise.
 _SETTLED_S, _SETTLED_SPEED_M_S, _SETTLED_DRIFT_M_S = 300.0, 1.5, 0.3
@@ -77,17 +85,10 @@ def is_static(fixes: pd.DataFrame, settings: Settings) -> np.ndarray:
     )
 
 
-def _with_ground(
-    first: np.ndarray, stop: np.ndarray, linked: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Runs of fixes, widened by the fix before and the fix after unless a gap is between."""
-    return first - linked[first], stop + np.append(linked, False)[stop]
-
-
 def _beside(candidate: np.ndarray, flying: np.ndarray, linked: np.ndarray) -> np.ndarray:
     """The runs of candidates that touch a flight."""
     first, stop = flagged_runs(candidate, linked)
-    low, high = _with_ground(first, stop, linked)
+    low, high = widened(first, stop, linked)
     touch = flying[low] | flying[high - 1]
     chosen = np.zeros(len(candidate), bool)
     chosen[rows_of_runs(first[touch], stop[touch])[1]] = True
@@ -105,7 +106,7 @@ def _that_moved(
     first, stop = flagged_runs(fast, linked)
     if not len(first):
         return fast
-    low, high = _with_ground(first, stop, linked)
+    low, high = widened(first, stop, linked)
     run, rows = rows_of_runs(low, high)
     reach = np.maximum.reduceat(chord_m(fixes, low[run], rows), run_bounds(run)[:-1])
     claims = np.append(
@@ -162,7 +163,7 @@ def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.
     FIXES.require(fixes, "animal", "time", "step_m", "after_gap", "in_flight", "flight_id")
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     first, stop = flagged_runs(fixes["in_flight"].to_numpy(bool, na_value=False), linked)
-    low, high = _with_ground(first, stop, linked)
+    low, high = widened(first, stop, linked)
     before, after = half_steps(seconds, linked)
     start, end = seconds[first] - before[first], seconds[stop - 1] + after[stop - 1]
     along = np.cumsum(np.nan_to_num(fixes["step_m"]))

@@ -6,8 +6,8 @@ import pandas as pd
 
 from movebehav.readers.names import listing
 from movebehav.settings import Settings
-from movebehav.timeline import to_seconds
-from movebehav.track.steps import half_steps, links
+from movebehav.timeline import links, to_seconds
+from movebehav.track.steps import half_steps
 
 
 def track_notes(

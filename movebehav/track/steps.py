@@ -10,6 +10,7 @@ from movebehav.timeline import (
     DAY_S,
     animal_rows,
     expand,
+    links,
     run_bounds,
     run_index,
     run_starts,
@@ -129,11 +130,6 @@ def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
             settings.gap_factor * usual, DAY_S
         )
     return gaps
-
-
-def links(fixes: pd.DataFrame) -> np.ndarray:
-    """Which fixes are reached from the fix before by a step that is no gap."""
-    return ~(run_starts(fixes["animal"]) | fixes["after_gap"].to_numpy(bool))
 
 
 def half_steps(seconds: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,7 @@ from matplotlib.collections import PolyCollection
 from movebehav import palette
 from movebehav.acc import statistics
 from movebehav.acc.bursts import Bursts
-from movebehav.record import Record
-from movebehav.report.figures.axes import legend, nothing, plain, prepared
+from movebehav.report.figures.axes import legend, nothing, plain, prepared, record_of
 from movebehav.settings import DEFAULTS
 
 _MOST_SAMPLES = 8000
@@ -26,7 +25,7 @@ def mosaic(confusion: Any, ax: Axes | None = None) -> Axes:
     """
     ax, settings = prepared(ax), DEFAULTS
     if not isinstance(confusion, pd.DataFrame):
-        record = confusion if isinstance(confusion, Record) else confusion.record
+        record = record_of(confusion)
         confusion, settings = (
             record.tables["confusion"].pivot(index="observed", columns="predicted", values="n"),
             record.settings,

@@ -20,9 +20,9 @@ from movebehav.report.figures.axes import (
     record_of,
 )
 from movebehav.report.wording import measure_of
-from movebehav.timeline import DAY_S, to_seconds
+from movebehav.timeline import DAY_S, links, to_seconds
 from movebehav.track.days import well_covered
-from movebehav.track.steps import half_steps, links
+from movebehav.track.steps import half_steps
 
 MOST_LINES = 6
 
