@@ -20,12 +20,9 @@ from movebehav.schema import TABLES
 from movebehav.settings import Settings
 from movebehav.timeline import animal_rows
 from movebehav.track.trajectories import to_trajectories
-from movebehav.workers import usable_cores
 
 if TYPE_CHECKING:
     import folium
-
-_FIXES_FOR_A_SECOND_PROCESS = 20_000
 
 
 class Results:
@@ -149,15 +146,12 @@ class Results:
         No earlier file is replaced until all the new ones are whole.
         """
         out = Path(folder).expanduser()
-        large = (
-            len(self.record.tables["fixes"]) >= _FIXES_FOR_A_SECOND_PROCESS and usable_cores() > 1
-        )
         with ExitStack() as files:
             settings, report, package = (
                 files.enter_context(replacing(out / name))
                 for name in ("settings.toml", "report.html", "study.gpkg")
             )
-            with writing_geopackage(self.record, package, out / "study.gpkg", apart=large):
+            with writing_geopackage(self.record, package, out / "study.gpkg"):
                 settings.write_text(settings_text(self.settings, inputs or {}), encoding="utf-8")
                 self._write_tables(out / "tables", files)
                 self._write_report(report)

@@ -25,13 +25,13 @@ def hostile():
     return analysed(*(nightly(np.zeros(3), name, seed=k) for k, name in enumerate(HOSTILE)))
 
 
-@pytest.fixture(scope="module", params=["one process", "two"])
+@pytest.fixture(scope="module", params=["small pages", "large pages"])
 def package(request, tmp_path_factory, vulture_results):
     folder = tmp_path_factory.mktemp("saved")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            "movebehav.results._FIXES_FOR_A_SECOND_PROCESS", 0 if request.param == "two" else 10**9
-        )
+        if request.param == "large pages":
+            patch.setattr("movebehav.export.geopackage._FIXES_FOR_LARGE_PAGES", 0)
+            patch.setattr("movebehav.export.rows._ROWS_A_BATCH", 1000)
         vulture_results.save(folder)
     return folder / "study.gpkg"
 

@@ -2,20 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
-import shapely
 
 from movebehav.errors import OutputError
 from movebehav.export.arrow import to_arrow
-from movebehav.export.layers import layer_writer, write_layer
+from movebehav.export.rows import Geometries, filling
 from movebehav.export.styles import layer_style
 from movebehav.geometry import shapes
 from movebehav.record import Record
@@ -24,74 +23,87 @@ from movebehav.schema import TABLES
 FORMAT_VERSION = 1
 RUN_TABLE, STYLE_TABLE, STYLE_NAME = "movebehav_run", "layer_styles", "movebehav"
 _GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "MultiPolygon"}
-_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
+_FIXES_FOR_LARGE_PAGES = 100_000
 _STYLE_COLUMNS = (
     "f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName",
     "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time",
 )  # fmt: skip
 
 
+@dataclass(frozen=True)
+class _Layer:
+    """`renamed` has the first names of any columns that had to take another."""
+
+    table: pa.Table
+    description: str
+    shape: str | None = None
+    renamed: dict[str, str] | None = None
+
+
 @contextmanager
-def writing_geopackage(
-    record: Record, path: Path, earlier: Path, apart: bool = False
-) -> Iterator[None]:
+def writing_geopackage(record: Record, path: Path, earlier: Path) -> Iterator[None]:
     """Write a new file at `path`, which keeps whatever the user has added to the `earlier` one.
 
-    It is whole when the block ends. With `apart`, a second process writes while the block runs.
+    A second thread writes the rows while the block runs. The file is whole when the block ends.
     """
+    given_up = threading.Event()
+
+    def go_on() -> None:
+        if given_up.is_set():
+            raise CancelledError
+
     with _complaining(earlier):
-        carried = _carry_over(earlier, path)
-    with ExitStack() as stack:
-        with _complaining(earlier):
-            write = stack.enter_context(layer_writer(path, apart))
-            renamed = {}
-            # GDAL builds the spatial index beside the writing only for a file's first layer.
-            for name in sorted(TABLES, key=lambda name: name != "fixes"):
-                # With the other process busy, the bursts are this one's to write, further down.
-                later = apart and name == "bursts"
-                table, options, renamed[name] = _layer(record, name, 0 if later else None)
-                write(table, options)
-            run = {
-                "format_version": FORMAT_VERSION,
-                "settings": record.settings.to_dict(),
-                "info": asdict(record.info),
-                "renamed": renamed,
-            }
-            table = pa.table(
-                {
-                    "key": list(run),
-                    "value": [json.dumps(value, ensure_ascii=False) for value in run.values()],
-                }
-            )
-            write(
-                table,
-                {
-                    "layer": RUN_TABLE,
-                    "layer_options": {
-                        "DESCRIPTION": "The run's settings, notes and versions, as JSON"
-                    },
-                },
-            )
-            if STYLE_TABLE not in carried:
-                kinds = dict.fromkeys(_STYLE_COLUMNS, pa.string()) | {
-                    "useAsDefault": pa.bool_(),
-                    "update_time": pa.timestamp("ms", "UTC"),
-                }
-                write(pa.schema(kinds).empty_table(), {"layer": STYLE_TABLE})
-        yield
-        with _complaining(earlier):
-            aside = path.with_name("bursts.gpkg")
-            if apart:
-                write_layer(aside, *_layer(record, "bursts")[:2])
-            stack.close()
-            with closing(sqlite3.connect(path)) as database:
-                database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-                with database:
-                    if apart:
-                        _take_in_bursts(aside, database)
-                    _write_styles(record, database)
-                if carried:
-                    database.execute("VACUUM")  # Or the earlier tracks would linger in free pages.
+        layers = {name: _layer(record, name) for name in TABLES}
+        layers[RUN_TABLE] = _run_layer(record, layers)
+        _lay_out(record, layers, path, _carry_over(earlier, path))
+    with ThreadPoolExecutor(1) as beside:
+        writing = beside.submit(_fill, record, layers, path, go_on)
+        try:
+            yield
+            with _complaining(earlier):
+                writing.result()
+        finally:
+            given_up.set()
+
+
+def _lay_out(record: Record, layers: dict[str, _Layer], path: Path, carried: set[str]) -> None:
+    """All of the file but its rows."""
+    import pyogrio
+
+    def create(name: str, schema: pa.Schema, **options: Any) -> None:
+        # GDAL before 3.7, as in QGIS 3.22, warns of the default version, 1.4.
+        options |= {"layer": name, "driver": "GPKG", "dataset_options": {"VERSION": "1.2"}}
+        pyogrio.write_arrow(schema.empty_table(), path, **options)
+
+    for name, layer in layers.items():
+        schema, drawn = layer.table.schema, {}
+        if layer.shape:
+            schema = schema.append(pa.field("geom", pa.large_binary()))
+            kind = _GEOMETRY_TYPES[layer.shape]
+            drawn = {"geometry_name": "geom", "geometry_type": kind, "crs": "EPSG:4326"}
+        create(name, schema, layer_options={"DESCRIPTION": layer.description}, **drawn)
+    if STYLE_TABLE not in carried:
+        kinds = {"useAsDefault": pa.bool_(), "update_time": pa.timestamp("ms", "UTC")}
+        create(STYLE_TABLE, pa.schema(dict.fromkeys(_STYLE_COLUMNS, pa.string()) | kinds))
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        with database:
+            _write_styles(record, database)
+        # Rebuilding sets the size of the pages, and clears the free ones of any earlier tracks.
+        large = len(record.tables["fixes"]) >= _FIXES_FOR_LARGE_PAGES
+        database.executescript(f"PRAGMA page_size = {32768 if large else 4096}; VACUUM")
+
+
+def _fill(record: Record, layers: dict[str, _Layer], path: Path, go_on: Callable[[], None]) -> None:
+    with filling(path, go_on) as filler:
+        for name, layer in layers.items():
+            filler.fill(name, layer.table, _geometries(record, name) if layer.shape else None)
+
+
+def _geometries(record: Record, name: str) -> Geometries:
+    if TABLES[name].shape == "points":
+        return Geometries.of_points(*(record.tables[name][c].to_numpy() for c in ("lon", "lat")))
+    return Geometries.of_shapes(shapes(record, name))
 
 
 @contextmanager
@@ -156,12 +168,8 @@ def _carry_over(earlier: Path, path: Path) -> set[str]:
     return tables
 
 
-def _layer(
-    record: Record, name: str, rows: int | None = None
-) -> tuple[pa.Table, dict[str, Any], dict[str, str]]:
-    """A layer's table and options, and the first names of any columns that had to be renamed."""
-    declared, frame = TABLES[name], record.tables[name].iloc[:rows]
-    table = to_arrow(frame)
+def _layer(record: Record, name: str) -> _Layer:
+    declared, table = TABLES[name], to_arrow(record.tables[name])
     taken, fields = {"fid", "geom"}, []
     renamed: dict[str, str] = {}
     meanings = {
@@ -182,51 +190,19 @@ def _layer(
             )
         )
     table = pa.table(table.columns, schema=pa.schema(fields))
-    options: dict[str, Any] = {
-        "layer": name,
-        "layer_options": {"DESCRIPTION": f"One row per {declared.row}"},
+    return _Layer(table, f"One row per {declared.row}", declared.shape, renamed)
+
+
+def _run_layer(record: Record, layers: dict[str, _Layer]) -> _Layer:
+    run = {
+        "format_version": FORMAT_VERSION,
+        "settings": record.settings.to_dict(),
+        "info": asdict(record.info),
+        "renamed": {name: layer.renamed for name, layer in layers.items()},
     }
-    if declared.shape:
-        drawn = (
-            _points(frame)
-            if declared.shape == "points"
-            else pa.array(shapely.to_wkb(shapes(record, name)), pa.large_binary())
-        )
-        table = table.append_column("geom", drawn)
-        options |= {
-            "geometry_name": "geom",
-            "geometry_type": _GEOMETRY_TYPES[declared.shape],
-            "crs": "EPSG:4326",
-        }
-    return table.combine_chunks(), options, renamed
-
-
-def _take_in_bursts(aside: Path, database: sqlite3.Connection) -> None:
-    """SQLite copies a table page by page, if no trigger, such as GDAL's row counter, is on it."""
-    database.execute("ATTACH ? AS aside", [str(aside)])
-    triggers = database.execute(
-        "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'bursts'"
-    ).fetchall()
-    for name, _ in triggers:
-        database.execute(f'DROP TRIGGER "{name}"')
-    count = database.execute("INSERT INTO bursts SELECT * FROM aside.bursts").rowcount
-    database.execute(
-        "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = 'bursts'", [count]
-    )
-    for _, definition in triggers:
-        database.execute(definition)
-
-
-def _points(frame: pd.DataFrame) -> pa.Array:
-    """Well-known binary straight from the coordinates, which spares a shapely object for each."""
-    points = np.ones(len(frame), _POINT)
-    points["x"], points["y"] = frame["lon"], frame["lat"]
-    buffers = [
-        None,
-        pa.py_buffer(np.arange(len(frame) + 1) * _POINT.itemsize),
-        pa.py_buffer(points.view(np.uint8)),
-    ]
-    return pa.Array.from_buffers(pa.large_binary(), len(frame), buffers)
+    values = [json.dumps(value, ensure_ascii=False) for value in run.values()]
+    table = pa.table({"key": list(run), "value": values})
+    return _Layer(table, "The run's settings, notes and versions, as JSON")
 
 
 def _write_styles(record: Record, database: sqlite3.Connection) -> None:

@@ -1,0 +1,151 @@
+"""Filling the empty layers that GDAL has made, straight from Arrow.
+
+This takes a third of the time that GDAL would, and leaves the interpreter free meanwhile.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from movebehav.export.rtree import packed_index
+
+_ROWS_A_BATCH, _ROWS_A_STATEMENT, _MOST_PARAMETERS = 2**15, 16, 2000
+_HEADER = [("magic", "S2"), ("version", "u1"), ("flags", "u1"), ("system", "<i4")]
+_LITTLE_ENDIAN, _WITH_ENVELOPE, _EMPTY = 1, 2, 16
+
+
+@dataclass(frozen=True)
+class Geometries:
+    """GeoPackage blobs, and the rows west, south, east and north: NaN where there is nothing."""
+
+    blobs: pa.Array
+    bounds: np.ndarray
+
+    @classmethod
+    def of_points(cls, lon: np.ndarray, lat: np.ndarray) -> "Geometries":
+        """Straight from the coordinates, which spares a shapely object for each."""
+        point = [("order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")]
+        blobs = np.array([(b"GP", 0, _LITTLE_ENDIAN, 4326, 1, 1, 0, 0)], _HEADER + point)
+        blobs = blobs.repeat(len(lon))
+        blobs["x"], blobs["y"] = lon, lat
+        return cls(_as_binary(blobs), np.array([lon, lat, lon, lat]))
+
+    @classmethod
+    def of_shapes(cls, shapes: np.ndarray) -> "Geometries":
+        bounds = shapely.bounds(shapes)
+        heads = np.zeros(len(shapes), [*_HEADER, ("envelope", "<f8", 4)])
+        heads["magic"], heads["system"], heads["envelope"] = b"GP", 4326, bounds[:, [0, 2, 1, 3]]
+        heads["flags"] = _LITTLE_ENDIAN | _WITH_ENVELOPE | _EMPTY * shapely.is_empty(shapes)
+        bodies = pa.array(shapely.to_wkb(shapes, byte_order=1), pa.large_binary())
+        nothing = pa.scalar(b"", pa.large_binary())
+        return cls(pc.binary_join_element_wise(_as_binary(heads), bodies, nothing), bounds.T)
+
+
+def _as_binary(records: np.ndarray) -> pa.Array:
+    ends = np.arange(len(records) + 1) * records.itemsize
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(records.view(np.uint8))]
+    return pa.Array.from_buffers(pa.large_binary(), len(records), buffers)
+
+
+@dataclass(frozen=True)
+class Filler:
+    """`go_on` is called between batches, and may raise to end the work."""
+
+    cursor: Any
+    go_on: Callable[[], None]
+
+    def fill(self, layer: str, table: pa.Table, geometries: Geometries | None) -> None:
+        # GDAL's triggers count and index row by row, with functions that only GDAL has.
+        triggers = self._ask(
+            "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?", layer
+        )
+        for name, _ in triggers:
+            self._ask(f"DROP TRIGGER {_quoted(name)}")
+        self._insert(layer, table.append_column("geom", geometries.blobs) if geometries else table)
+        self._ask(
+            "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", len(table), layer
+        )
+        if geometries:
+            self._index(layer, geometries.bounds)
+        for _, definition in triggers:
+            self._ask(definition)
+
+    def _index(self, layer: str, bounds: np.ndarray) -> None:
+        rows = np.flatnonzero(~np.isnan(bounds).any(axis=0))
+        if not len(rows):
+            return
+        bounds = bounds.take(rows, axis=1)
+        self._ask(
+            "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? "
+            "WHERE table_name = ?",
+            *bounds[:2].min(axis=1).tolist(),
+            *bounds[2:].max(axis=1).tolist(),
+            layer,
+        )
+        index = f"rtree_{layer}_geom"
+        [(node_bytes,)] = self._ask(f"SELECT length(data) FROM {index}_node")
+        self._ask(f"DELETE FROM {index}_node")
+        for part, table in packed_index(rows + 1, bounds, node_bytes).items():
+            self._insert(f"{index}_{part}", table)
+
+    def _insert(self, name: str, table: pa.Table) -> None:
+        """Several rows to a statement, since starting one costs as much as a row does."""
+        filled = [k for k, column in enumerate(table.columns) if column.null_count < len(table)]
+        table = table.select(filled or [0])
+        into = f"INSERT INTO {name} ({', '.join(map(_quoted, table.column_names))}) VALUES "
+        row = f"({', '.join('?' * table.num_columns)})"
+        many = min(_ROWS_A_STATEMENT, max(_MOST_PARAMETERS // table.num_columns, 1))
+        for batch in table.to_batches(_ROWS_A_BATCH):
+            self.go_on()
+            whole = len(batch) // many * many
+            for part, width in ((batch[:whole], many), (batch[whole:], 1)):
+                if count := len(part) // width:
+                    dealt = part.take(np.arange(len(part)).reshape(count, width).T.ravel())
+                    columns = list(map(_as_stored, dealt.columns))
+                    values = [c.slice(k * count, count) for k in range(width) for c in columns]
+                    self.cursor.executemany(
+                        into + ", ".join([row] * width),
+                        pa.record_batch(values, list(map(str, range(len(values))))),
+                    )
+
+    def _ask(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
+        self.cursor.execute(statement, parameters or None)
+        return list(self.cursor.fetchall())
+
+
+@contextmanager
+def filling(path: Path, go_on: Callable[[], None]) -> Iterator[Filler]:
+    """The file is a scratch copy until it is whole, so it needs no journal of its own."""
+    from adbc_driver_sqlite import dbapi
+
+    try:
+        with dbapi.connect(str(path), autocommit=True) as database, database.cursor() as cursor:
+            filler = Filler(cursor, go_on)
+            for statement in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
+                filler._ask(statement)
+            yield filler
+            filler._ask("COMMIT")
+    except dbapi.Error as error:
+        raise RuntimeError(str(error)) from error
+
+
+def _as_stored(column: pa.Array) -> pa.Array:
+    """Dates and times are text in a GeoPackage: 2024-06-01, and 2024-06-01T10:00:00.123Z."""
+    if pa.types.is_timestamp(column.type):
+        text = column.cast(pa.timestamp("ms")).cast(pa.string())
+        return pc.binary_join_element_wise(pc.binary_replace_slice(text, 10, 11, "T"), "Z", "")
+    if pa.types.is_date(column.type):
+        return column.cast(pa.string())
+    # SQLite's integers are signed, so GDAL declares the widest unsigned ones as real numbers.
+    return column.cast(pa.float64(), safe=False) if column.type == pa.uint64() else column
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
