@@ -1,15 +1,17 @@
-"""Bursts of one length and rate, side by side, as the kernels and the FFT want them."""
+"""Bursts of one length and rate, side by side in lanes, as the kernels want them."""
 
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
+from movebehav import lanes
 from movebehav.acc.bursts import Bursts, require_bursts
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, load, sqrt, store, where
 
 # Few enough samples that a block and what is made from it stay in the processor's cache.
-_BLOCK_SAMPLES = 2**16
+_BLOCK_SAMPLES = 2**17
 
 
 def by_block(
@@ -20,36 +22,47 @@ def by_block(
 ) -> np.ndarray:
     """A row of `width` values for each burst, from `function(signals, rate_hz)` on each block.
 
-    `signals` is (bursts, 4, samples): x, y, z and their norm, with an absent axis as 0.
+    `signals` is (group, channel, sample, lane), where the channels are x, y, z and their norm, with
+    an absent axis as 0. The function returns a column for each lane of each group.
     """
     require_bursts(bursts)
-    values: np.ndarray = np.empty((len(bursts), width), dtype)
+    values: np.ndarray = np.empty((len(bursts), width), dtype, order="F")
     lengths, rates = bursts.lengths, bursts.table["rate_hz"].to_numpy()
     kind = pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths
     order = np.argsort(kind, kind="stable")
-    for group in np.split(order, np.flatnonzero(np.diff(kind[order])) + 1) if len(order) else []:
-        length = int(lengths[group[0]])
-        for rows in np.array_split(
-            group, min(len(group), 1 + len(group) * length // _BLOCK_SAMPLES)
-        ):
-            signals = np.empty((len(rows), 4, length), np.float32)
+    for alike in np.split(order, np.flatnonzero(np.diff(kind[order])) + 1) if len(order) else []:
+        length = int(lengths[alike[0]])
+        groups = -(-len(alike) // WIDTH)
+        step = WIDTH * -(-groups // (1 + len(alike) * length // _BLOCK_SAMPLES))
+        for start in range(0, len(alike), step):
+            rows = alike[start : start + step]
+            signals = lanes.empty(-(-len(rows) // WIDTH), 4, length, WIDTH)
             _gather(bursts.samples.reshape(-1), bursts.offsets[rows], signals)
-            values[rows] = function(signals, float(rates[rows[0]]))
+            place = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+            values.T[:, place] = function(signals, float(rates[rows[0]]))[:, : len(rows)]
     return values
+
+
+def per_burst(signals: np.ndarray, *shape: int, dtype: type = np.float32) -> np.ndarray:
+    """Room for some values of each burst of a block, with the bursts on the last axis."""
+    return lanes.empty(*shape, len(signals) * WIDTH, dtype=dtype)
 
 
 @kernel
 def _gather(samples: np.ndarray, first: np.ndarray, signals: np.ndarray) -> None:
+    """The last burst also fills any lanes that are left over."""
     n = signals.shape[2]
-    for b in range(len(first)):
-        burst = samples[3 * first[b] : 3 * (first[b] + n)]
-        x, y, z, q = signals[b, 0], signals[b, 1], signals[b, 2], signals[b, 3]
+    for g in range(len(signals)):
+        for lane in range(WIDTH):
+            start = 3 * first[min(g * WIDTH + lane, len(first) - 1)]
+            for t in range(n):
+                for axis in range(3):
+                    signals[g, axis, t, lane] = samples[np.uint64(start + 3 * t + axis)]
         for t in range(n):
-            at = np.uint64(3 * t)
-            x[t], y[t], z[t] = burst[at], burst[at + np.uint64(1)], burst[at + np.uint64(2)]
-        for axis in range(3):
-            if burst[axis] != burst[axis]:
-                for t in range(n):
-                    signals[b, axis, t] = 0
-        for t in range(n):
-            q[t] = np.sqrt(x[t] * x[t] + y[t] * y[t] + z[t] * z[t])
+            squares = lanes.single(0)
+            for axis in range(3):
+                value = load(signals, (g, axis, t))
+                value = where(abs(value) > -1, value, 0)  # Only NaN is not.
+                store(signals, (g, axis, t), value)
+                squares += value * value
+            store(signals, (g, 3, t), sqrt(squares))

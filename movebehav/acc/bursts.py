@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movebehav.compiled import kernel
 from movebehav.errors import InputError
 from movebehav.timeline import TIME_DTYPE, expand
 
@@ -43,22 +44,12 @@ class Bursts:
         """Bursts from their samples end to end, each one's length, and columns of `table`."""
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
         packed = np.ascontiguousarray(samples, dtype=np.float32).reshape(-1, 3)
-        empty = cls(packed, offsets, pd.DataFrame(index=pd.RangeIndex(len(offsets) - 1)))
-        return empty.assign(**dict.fromkeys(_COLUMNS) | columns)
+        table = _typed(dict.fromkeys(_COLUMNS) | columns, pd.RangeIndex(len(offsets) - 1))
+        return cls(packed, offsets, pd.DataFrame(table, copy=False))
 
     def assign(self, **columns: object) -> "Bursts":
         """The same bursts with other values in columns of `table`."""
-        typed = {}
-        for name, value in columns.items():
-            if np.ndim(value) and len(value) != len(self):  # type: ignore[arg-type]
-                raise InputError(
-                    f"Give one {name} for each of the {len(self)} bursts, or one for all."
-                )
-            if value is None:  # Far quicker than letting pandas spread the None.
-                value = pd.array([None], _COLUMNS[name]).take(np.zeros(len(self), int))
-            value = value.array if isinstance(value, pd.Series) else value
-            typed[name] = pd.Series(value, index=self.table.index, dtype=_COLUMNS[name])
-        return replace(self, table=self.table.assign(**typed))
+        return replace(self, table=self.table.assign(**_typed(columns, self.table.index)))
 
     @classmethod
     def from_arrays(
@@ -123,10 +114,10 @@ class Bursts:
     def cut(self, chosen: np.ndarray, skip: np.ndarray | int, lengths: np.ndarray) -> "Bursts":
         """From each of the chosen bursts, `lengths` samples after the first `skip`."""
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-        rows = np.arange(offsets[-1])
-        rows += np.repeat(self.offsets[chosen] + skip - offsets[:-1], lengths)
-        table = self.table.iloc[chosen].reset_index(drop=True)
-        return Bursts(self.samples.take(rows, axis=0), offsets, table, self.notes)
+        samples = np.empty((offsets[-1], 3), np.float32)
+        first = self.offsets[chosen] + skip
+        _copy_runs(self.samples.reshape(-1), 3 * first, 3 * offsets, samples.reshape(-1))
+        return Bursts(samples, offsets, self.table.iloc[chosen].reset_index(drop=True), self.notes)
 
     def windows(self, size: np.ndarray) -> tuple["Bursts", np.ndarray]:
         """Each burst cut into windows of its `size` in samples, and the burst that each is from."""
@@ -150,6 +141,30 @@ class Bursts:
         return "\n".join(
             [f"<Bursts: {len(self):,} bursts, {len(self.samples):,} samples>", *self.notes]
         )
+
+
+def _typed(columns: dict[str, Any], index: pd.Index) -> dict[str, pd.Series]:
+    typed = {}
+    for name, value in columns.items():
+        if np.ndim(value) and len(value) != len(index):
+            raise InputError(
+                f"Give one {name} for each of the {len(index)} bursts, or one for all."
+            )
+        if value is None:  # Far quicker than letting pandas spread the None.
+            value = _NOTHING[name].take(np.zeros(len(index), int))
+        value = value.array if isinstance(value, pd.Series) else value
+        typed[name] = pd.Series(value, index=index, dtype=_COLUMNS[name])
+    return typed
+
+
+@kernel
+def _copy_runs(source: np.ndarray, first: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(first)):
+        run, target = source[first[k] :], out[bounds[k] : bounds[k + 1]]
+        if len(run) < len(target):
+            raise IndexError("The cut reaches past the last sample.")
+        for t in range(len(target)):
+            target[t] = run[t]
 
 
 def require_bursts(given: object) -> None:
@@ -195,3 +210,4 @@ _COLUMNS = {
     "bout": "Int64",
     "whole_burst": "Int64",
 }
+_NOTHING = {name: pd.array([None], dtype) for name, dtype in _COLUMNS.items()}

@@ -1,13 +1,15 @@
 """The default model's features: the paper's 38, and more on shape, rhythm and posture."""
 
-from typing import Any
-
 import numpy as np
-import scipy.fft
 
+from movebehav import lanes
 from movebehav.acc import statistics
+from movebehav.acc.blocks import per_burst
+from movebehav.acc.quantiles import quantiles
+from movebehav.acc.spectrum import power_spectrum
 from movebehav.acc.statistics import CHANNELS, PAIRS
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, load, single, sqrt, store, where
 
 _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _STEP_QUANTILES = (0.25, 0.5, 0.75, 0.9, 1.0)
@@ -56,71 +58,60 @@ NAMES = (
     *(f"{pair}_{name}" for name in _PER_PAIR for pair in PAIRS),
     *_OVERALL,
 )
+_SECTIONS = np.cumsum([len(statistics.NAMES), 4 * len(_PER_CHANNEL), 3 * len(_PER_PAIR)])
 
 
 def extended_features(signals: np.ndarray, rate_hz: float) -> np.ndarray:
     """The features of a block, in the order of `NAMES`."""
     if signals.shape[2] < 6:
         signals = np.repeat(signals, 6, axis=2)
-    m, _, n = signals.shape
-    ordered = np.sort(signals)
-    paper = statistics.paper_statistics(signals, rate_hz, ordered).T.astype(np.float32)
-    mean, sd = paper[0:32:8], paper[1:32:8].copy()
-    centred = signals - mean.T[..., None]
-    steps = np.empty((m, 4, n - 1), np.float32)
-    sizes, shapes = (np.empty((len(names), 4, m), np.float32) for names in (_SIZES, _SHAPES))
-    _in_time(centred, steps, sizes, shapes)
-    spectrum = scipy.fft.rfft(centred).view(np.float32)
-    edges = (np.array(_BAND_EDGES) * n + 1e-9).astype(np.int64)
-    _in_frequency(
-        spectrum,
-        n,
-        edges,
-        sizes[_SIZES.index("band1") :],
-        shapes[_SHAPES.index("peak_frequency") :],
-    )
-    gravity_size = np.sqrt((mean[:3] ** 2).sum(axis=0))
-    gravity = np.ascontiguousarray(mean[:3] / (gravity_size + _TINY))
-    pairs, overall = (
-        np.empty((len(_CROSS_LAGS) + 1, 3, m), np.float32),
-        np.empty((3, m), np.float32),
-    )
-    _between_axes(centred, gravity, pairs, overall)
+    n, features = signals.shape[2], per_burst(signals, len(NAMES))
+    paper, of_channels, of_pairs, overall = np.split(features, _SECTIONS)
+    of_channels = of_channels.reshape(len(_PER_CHANNEL), len(CHANNELS), -1)
+    of_pairs = of_pairs.reshape(len(_PER_PAIR), len(PAIRS), -1)
 
-    steps.sort()
-    low, lower, median, upper, high = levels = _quantiles(ordered, _QUANTILES)
-    spreads = [upper - lower, high - low, paper[4:32:8] - median, median - paper[5:32:8]]
-    logs = _log(np.concatenate([sizes, _quantiles(steps, _STEP_QUANTILES), spreads]))
-    of = dict(zip(_PER_CHANNEL, logs, strict=False))
-    log_sd, log_step, log_overall = _log(sd), of["log_step_mean"], _log(overall)
-    ratios = [
-        log_step - log_sd,
-        of["log_step_q50"] - log_step,
-        of["log_busiest_quarter"] - of["log_calmest_quarter"],
-    ]
-    first, second = [0, 0, 1], [1, 2, 2]
-    invariants = _shape_of_scatter(sd[:3], paper[32:35])
-    paper[_LOGGED] = _log(paper[_LOGGED])
+    def of(name: str) -> np.ndarray:
+        return of_channels[_PER_CHANNEL.index(name)]
+
+    def since(name: str) -> np.ndarray:
+        return of_channels[_PER_CHANNEL.index(name) :]
+
+    paper[:] = statistics.paper_statistics(signals, rate_hz)
+    mean, sd = paper[0:32:8].copy(), paper[1:32:8].copy()
+    centred, steps = lanes.empty(*signals.shape), lanes.empty(len(signals), 4, n - 1, WIDTH)
+    _in_time(signals, mean, centred, steps, of_channels, since("step_skewness"))
+    quantiles(steps, _STEP_QUANTILES, since("log_step_q25"))
+    quantiles(signals, _QUANTILES, since("q10"))
+    edges = (np.array(_BAND_EDGES) * n + 1e-9).astype(np.int64)
+    _in_frequency(power_spectrum(centred), n, edges, since("log_band1"), since("peak_frequency"))
+    of("log_iqr")[:], of("log_idr")[:] = of("q75") - of("q25"), of("q90") - of("q10")
+    of("log_above_median")[:] = paper[4:32:8] - of("q50")
+    of("log_below_median")[:] = of("q50") - paper[5:32:8]
+    _take_log(of_channels[: _PER_CHANNEL.index("step_skewness")])
+
+    overall[3] = np.sqrt((mean[:3] ** 2).sum(axis=0))
+    overall[:3] = x, y, z = mean[:3] / (overall[3] + _TINY)
+    overall[4:6] = np.arctan2(x, np.sqrt(y * y + z * z)), np.arctan2(y, np.sqrt(x * x + z * z))
+    _between_axes(centred, overall[:3], of_pairs, overall[6:])
+    overall[10:] = _shape_of_scatter(sd[:3], paper[32:35])
+    _take_log(overall[6:9], overall[10:], sd)
+    overall[9] = overall[7] - overall[8]
+
+    log_sd, log_step = sd, of("log_step_mean")
+    of("step_over_sd")[:] = log_step - log_sd
+    of("step_evenness")[:] = of("log_step_q50") - log_step
+    of("burstiness")[:] = of("log_busiest_quarter") - of("log_calmest_quarter")
+    of_pairs[-2:] = [logs[[0, 0, 1]] - logs[[1, 2, 2]] for logs in (log_sd, log_step)]
+    _take_log(*(paper[k] for k in _LOGGED))
     paper[_SOFTENED] = np.arcsinh(paper[_SOFTENED])
     paper[36:] = np.log(paper[36:] + np.float32(1e-6))
-    roll, pitch = (np.arctan2(gravity[k], np.hypot(gravity[1 - k], gravity[2])) for k in (0, 1))
-    parts: list[Any] = [
-        paper, logs, shapes, levels, ratios,
-        pairs, log_sd[first] - log_sd[second], log_step[first] - log_step[second],
-        gravity, gravity_size, roll, pitch,
-        log_overall, log_overall[1] - log_overall[2], invariants,
-    ]  # fmt: skip
-    return np.concatenate([np.reshape(part, (-1, m)) for part in parts]).T
+    return features
 
 
-def _log(sizes: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(sizes, 0) + _FLOOR)
-
-
-def _quantiles(ordered: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
-    """(quantile, channel, burst) of sorted signals, each the mean of the two nearest samples."""
-    places = np.array(shares) * (ordered.shape[2] - 1)
-    return (ordered.T[np.floor(places).astype(int)] + ordered.T[np.ceil(places).astype(int)]) / 2
+def _take_log(*sizes: np.ndarray) -> None:
+    for values in sizes:
+        values += _FLOOR
+        np.log(values, out=values)
 
 
 def _shape_of_scatter(sd: np.ndarray, correlation: np.ndarray) -> list[np.ndarray]:
@@ -134,122 +125,120 @@ def _shape_of_scatter(sd: np.ndarray, correlation: np.ndarray) -> list[np.ndarra
     trace = x + y + z
     areas = x * y * (1 - xy**2) + x * z * (1 - xz**2) + y * z * (1 - yz**2)
     volume = x * y * z * (1 + 2 * xy * xz * yz - xy**2 - xz**2 - yz**2)
-    return [_log(np.sqrt(np.abs(areas)) / trace), _log(np.cbrt(np.abs(volume)) / trace)]
+    return [np.sqrt(np.abs(areas)) / trace, np.cbrt(np.abs(volume)) / trace]
 
 
 @kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
-    """The sum of products over the length of `b`."""
-    total = np.float32(0)
-    for t in range(len(b)):
-        total += a[t] * b[t]
-    return total
-
-
-@kernel
-def _in_time(centred: np.ndarray, steps: np.ndarray, sizes: np.ndarray, shapes: np.ndarray) -> None:
-    n, zero = centred.shape[2], np.float32(0)
-    for b in range(len(centred)):
+def _in_time(
+    signals: np.ndarray, mean: np.ndarray, centred: np.ndarray, steps: np.ndarray,
+    sizes: np.ndarray, shapes: np.ndarray,
+) -> None:  # fmt: skip
+    """Fills `centred`, the size of each of its `steps`, and the first `_SIZES` and `_SHAPES`."""
+    n = signals.shape[2]
+    for g in range(len(signals)):
+        at = g * WIDTH
         for c in range(4):
-            v, size = centred[b, c], steps[b, c]
-            v1, v2, v3, v4 = v[1:], v[2:], v[3:], v[4:]
-            power = v[n - 1] * v[n - 1] + _TINY
-            step1 = step2 = step3 = crossings = zero
-            for t in range(n - 1):
-                d = v1[t] - v[t]
-                size[t] = abs(d)
-                step1, step2, step3 = step1 + abs(d), step2 + d * d, step3 + d * d * d
-                power, crossings = power + v[t] * v[t], crossings + np.float32(v[t] * v1[t] < 0)
-            bend = turns = follow = smooth = rough = zero
-            for t in range(n - 4):
-                into, out = v2[t] - v1[t], v3[t] - v2[t]
-                bend, follow = bend + abs(out - into), follow + into * out
-                turns += np.float32(into * out < 0)
-                level = (v[t] + v1[t] + v2[t] + v3[t] + v4[t]) * np.float32(0.2)
-                smooth, rough = smooth + level * level, rough + (v2[t] - level) * (v2[t] - level)
-            calmest, busiest, drift = np.float32(np.inf), zero, zero
+            v, level, power = centred[g, c], load(mean, (c, at)), single(_TINY)
+            for t in range(n):
+                here = load(signals, (g, c, t)) - level
+                store(v, (t,), here)
+                power += here * here
+            step1 = step2 = step3 = crossings = busiest = drift = single(0)
+            calmest = single(np.inf)
             for quarter in range(4):
-                low, high = (
-                    np.uint64(quarter * (n - 1) // 4),
-                    np.uint64((quarter + 1) * (n - 1) // 4),
-                )
-                activity = offset = zero
+                low, high = quarter * (n - 1) // 4, (quarter + 1) * (n - 1) // 4
+                activity = offset = single(0)
                 for t in range(low, high):
-                    activity, offset = activity + size[t], offset + v[t]
-                each = np.float32(1) / np.float32(high - low)
-                calmest, busiest = min(calmest, activity * each), max(busiest, activity * each)
-                drift += offset * offset * each * each
-            sizes[0, c, b], sizes[1, c, b] = step1 / (n - 1), bend / (n - 4)
-            sizes[2, c, b], sizes[3, c, b] = np.sqrt(smooth / (n - 4)), np.sqrt(rough / (n - 4))
-            sizes[4, c, b], sizes[5, c, b], sizes[6, c, b] = calmest, busiest, np.sqrt(drift / 4)
-            shapes[0, c, b] = step3 / (step2 * np.sqrt(step2 / (n - 1)) + _TINY)
-            shapes[1, c, b], shapes[2, c, b] = crossings / (n - 1), turns / (n - 4)
-            shapes[3, c, b] = follow / (step2 + _TINY)
+                    here, after = load(v, (t,)), load(v, (t + 1,))
+                    d = after - here
+                    store(steps, (g, c, t), abs(d))
+                    activity, offset = activity + abs(d), offset + here
+                    step2, step3 = step2 + d * d, step3 + d * d * d
+                    crossings += where(here * after < 0, 1, 0)
+                step1, activity = step1 + activity, activity / (high - low)
+                calmest, busiest = min(calmest, activity), max(busiest, activity)
+                drift += offset * offset / (high - low) ** 2
+            bend = turns = follow = smooth = rough = single(0)
+            for t in range(2, n - 2):
+                before, here, after = load(v, (t - 1,)), load(v, (t,)), load(v, (t + 1,))
+                into, out = here - before, after - here
+                bend, follow = bend + abs(out - into), follow + into * out
+                turns += where(into * out < 0, 1, 0)
+                level = (load(v, (t - 2,)) + before + here + after + load(v, (t + 2,))) * 0.2
+                smooth, rough = smooth + level * level, rough + (here - level) * (here - level)
+            found = (
+                step1 / (n - 1), bend / (n - 4), sqrt(smooth / (n - 4)), sqrt(rough / (n - 4)),
+                calmest, busiest, sqrt(drift / 4),
+            )  # fmt: skip
+            for k in range(len(found)):
+                store(sizes, (k, c, at), found[k])
+            store(shapes, (0, c, at), step3 / (step2 * sqrt(step2 / (n - 1)) + _TINY))
+            store(shapes, (1, c, at), crossings / (n - 1))
+            store(shapes, (2, c, at), turns / (n - 4))
+            store(shapes, (3, c, at), follow / (step2 + _TINY))
             for k in range(len(_LAGS)):
-                shapes[4 + k, c, b] = _dot(v, v[_LAGS[k] :]) / power
+                lag, products = _LAGS[k], single(0)
+                for t in range(n - lag):
+                    products += load(v, (t,)) * load(v, (t + lag,))
+                store(shapes, (4 + k, c, at), products / power)
 
 
 @kernel
 def _in_frequency(
     spectrum: np.ndarray, n: int, edges: np.ndarray, bands: np.ndarray, shapes: np.ndarray
 ) -> None:
-    """`spectrum` has each frequency's real and imaginary part in turn."""
-    for b in range(len(spectrum)):
+    for g in range(len(spectrum)):
+        at = g * WIDTH
         for c in range(4):
-            parts = spectrum[b, c]
-            total, peak, moment, squares, peak_at = (
-                _TINY,
-                np.float32(0),
-                np.float32(0),
-                np.float32(0),
-                0,
-            )
+            total = single(_TINY)
+            peak = peak_at = moment = squares = single(0)
             for band in range(len(edges) - 1):
-                within = np.float32(0)
+                within = single(0)
                 for k in range(edges[band] + 1, edges[band + 1] + 1):
-                    power = parts[np.uint64(2 * k)] ** 2 + parts[np.uint64(2 * k + 1)] ** 2
-                    within, moment, squares = (
-                        within + power,
-                        moment + np.float32(k) * power,
-                        squares + power * power,
-                    )
-                    peak_at = k if power > peak else peak_at
-                    peak = max(peak, power)
-                bands[band, c, b] = np.sqrt(within) / np.float32(n)
+                    power = load(spectrum, (g, c, k))
+                    within, moment = within + power, moment + k * power
+                    squares += power * power
+                    peak_at, peak = where(power > peak, k, peak_at), max(peak, power)
+                store(bands, (band, c, at), sqrt(within) / n)
                 total += within
-            shapes[0, c, b], shapes[1, c, b] = peak_at / n, peak / total
-            shapes[2, c, b], shapes[3, c, b] = (
-                moment / (total * n),
-                total * total / ((squares + _TINY) * n),
-            )
+            store(shapes, (0, c, at), peak_at / n)
+            store(shapes, (1, c, at), peak / total)
+            store(shapes, (2, c, at), moment / (total * n))
+            store(shapes, (3, c, at), total * total / ((squares + _TINY) * n))
 
 
 @kernel
 def _between_axes(
     centred: np.ndarray, gravity: np.ndarray, pairs: np.ndarray, overall: np.ndarray
 ) -> None:
-    n, zero = centred.shape[2], np.float32(0)
-    for b in range(len(centred)):
+    n = centred.shape[2]
+    for g in range(len(centred)):
+        at = g * WIDTH
         for pair in range(3):
-            u, v = centred[b, pair // 2], centred[b, min(pair + 1, 2)]
-            u1, v1 = u[1:], v[1:]
-            uu = vv = du2 = dv2 = dudv = _TINY
+            u, v = centred[g, pair // 2], centred[g, min(pair + 1, 2)]
+            uu = vv = du2 = dv2 = single(_TINY)
+            dudv = single(0)
             for t in range(n - 1):
-                du, dv = u1[t] - u[t], v1[t] - v[t]
-                uu, vv = uu + u[t] * u[t], vv + v[t] * v[t]
+                a, b = load(u, (t,)), load(v, (t,))
+                du, dv = load(u, (t + 1,)) - a, load(v, (t + 1,)) - b
+                uu, vv = uu + a * a, vv + b * b
                 du2, dv2, dudv = du2 + du * du, dv2 + dv * dv, dudv + du * dv
             for k in range(len(_CROSS_LAGS)):
-                ahead_u, ahead_v = u[_CROSS_LAGS[k] :], v[_CROSS_LAGS[k] :]
-                lead = zero
-                for t in range(len(ahead_u)):
-                    lead += ahead_u[t] * v[t] - u[t] * ahead_v[t]
-                pairs[k, pair, b] = lead / np.sqrt(uu * vv)
-            pairs[len(_CROSS_LAGS), pair, b] = (dudv - _TINY) / np.sqrt(du2 * dv2)
-        x, y, z = centred[b, 0], centred[b, 1], centred[b, 2]
-        gx, gy, gz = gravity[0, b], gravity[1, b], gravity[2, b]
-        vedba = along = across = zero
+                lag, lead = _CROSS_LAGS[k], single(0)
+                for t in range(n - lag):
+                    lead += load(u, (t + lag,)) * load(v, (t,)) - load(u, (t,)) * load(
+                        v, (t + lag,)
+                    )
+                store(pairs, (k, pair, at), lead / sqrt(uu * vv))
+            store(pairs, (len(_CROSS_LAGS), pair, at), dudv / sqrt(du2 * dv2))
+        vedba = along = across = single(0)
         for t in range(n):
-            squared, up = x[t] * x[t] + y[t] * y[t] + z[t] * z[t], x[t] * gx + y[t] * gy + z[t] * gz
-            vedba, along = vedba + np.sqrt(squared), along + up * up
-            across += np.sqrt(abs(squared - up * up))
-        overall[0, b], overall[1, b], overall[2, b] = vedba / n, np.sqrt(along / n), across / n
+            squared = up = single(0)
+            for axis in range(3):
+                value = load(centred, (g, axis, t))
+                squared, up = squared + value * value, up + value * load(gravity, (axis, at))
+            vedba, along = vedba + sqrt(squared), along + up * up
+            across += sqrt(abs(squared - up * up))
+        store(overall, (0, at), vedba / n)
+        store(overall, (1, at), sqrt(along / n))
+        store(overall, (2, at), across / n)

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from movebehav import lanes
+from movebehav.acc.blocks import per_burst
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, double, load, sqrt, store, where
 
 CHANNELS = "xyzq"
 PAIRS = ("xy", "xz", "yz")
@@ -20,15 +23,12 @@ STILL_VARIANCE = 1e-12
 """A channel that varies less is constant, and its shape and correlations are 0."""
 
 
-def paper_statistics(
-    signals: np.ndarray, rate_hz: float, ordered: np.ndarray | None = None
-) -> np.ndarray:
-    """The statistics of a block, in the order of `NAMES`. `ordered` is the block, sorted."""
-    values = np.empty((len(signals), len(NAMES)))
-    _statistics(signals, rate_hz, values)
-    ordered = np.sort(signals) if ordered is None else ordered
-    values[:, 4:32:8], values[:, 5:32:8] = ordered[..., -1], ordered[..., 0]
-    values[:, NAMES.index("odba")] = odba(signals, rate_hz)
+def paper_statistics(signals: np.ndarray, rate_hz: float) -> np.ndarray:
+    """The statistics of a block, in the order of `NAMES`."""
+    values = per_burst(signals, len(NAMES), dtype=np.float64)
+    _of_channels(signals, rate_hz, values)
+    _of_all_axes(signals, values)
+    values[NAMES.index("odba")] = odba(signals, rate_hz)
     return values
 
 
@@ -40,80 +40,89 @@ def odba(signals: np.ndarray, rate_hz: float) -> np.ndarray:
     """
     n, window = signals.shape[2], max(round(ODBA_WINDOW_S * rate_hz), 2)
     behind, ahead = (n, n) if n <= window else (window // 2, window - window // 2)
-    share = 1 / (np.minimum(np.arange(n) + ahead, n) - np.maximum(np.arange(n) - behind, 0))
-    values = np.empty(len(signals))
-    _odba(signals, behind, share, np.zeros((3, behind + n + ahead)), values)
+    values = per_burst(signals, dtype=np.float64)
+    _odba(signals, behind, ahead, lanes.empty(n + 1, WIDTH, dtype=np.float64), values)
     return values
 
 
 @kernel
-def _odba(
-    signals: np.ndarray, behind: int, share: np.ndarray, sums: np.ndarray, out: np.ndarray
-) -> None:
+def _odba(signals: np.ndarray, behind: int, ahead: int, sums: np.ndarray, out: np.ndarray) -> None:
     n = signals.shape[2]
-    width = sums.shape[1] - n
-    for b in range(len(signals)):
-        # sums[axis, behind + t] is the sum of the samples before t, level beyond both ends.
-        x = y = z = 0.0
-        for t in range(n + width - behind - 1):
-            if t < n:
-                x, y, z = x + signals[b, 0, t], y + signals[b, 1, t], z + signals[b, 2, t]
-            at = np.uint64(behind + t + 1)
-            sums[0, at], sums[1, at], sums[2, at] = x, y, z
-        total = 0.0
+    for g in range(len(signals)):
+        total = double(0)
         for axis in range(3):
-            values, low, high = signals[b, axis], sums[axis], sums[axis, width:]
+            before = double(0)
             for t in range(n):
-                total += abs(values[t] - (high[t] - low[t]) * share[t])
-        out[b] = total / n
+                store(sums, (t,), before)
+                before += load(signals, (g, axis, t))
+            store(sums, (n,), before)
+            for t in range(n):
+                low, high = max(t - behind, 0), min(t + ahead, n)
+                static = (load(sums, (high,)) - load(sums, (low,))) * (1 / (high - low))
+                total += abs(load(signals, (g, axis, t)) - static)
+        store(out, (g * WIDTH,), total / n)
 
 
 @kernel
-def _statistics(signals: np.ndarray, rate_hz: float, out: np.ndarray) -> None:
+def _of_channels(signals: np.ndarray, rate_hz: float, out: np.ndarray) -> None:
     n = signals.shape[2]
     middle, time_squares = (n - 1) / 2, max(n * (n * n - 1) / 12, 1e-9)
-    for b in range(len(signals)):
-        row = out[b]
-        for channel in range(4):
-            values = signals[b, channel]
-            total = 0.0
+    for g in range(len(signals)):
+        for c in range(4):
+            total = second = third = fourth = slope = lagged = before = double(0)
+            highest = lowest = load(signals, (g, c, 0))
             for t in range(n):
-                total += values[t]
+                value = load(signals, (g, c, t))
+                total, highest, lowest = total + value, max(highest, value), min(lowest, value)
             mean = total / n
-            second = third = fourth = slope = lagged = 0.0
             for t in range(n):
-                d = values[t] - mean
-                second, third, fourth = second + d * d, third + d * d * d, fourth + d * d * d * d
-                slope += d * (np.int32(t) - middle)
-            later = values[1:]
-            for t in range(n - 1):
-                lagged += (values[t] - mean) * (later[t] - mean)
-            variance, at = second / n, 8 * channel
+                d = load(signals, (g, c, t)) - mean
+                square = d * d
+                second, third, fourth = (
+                    second + square,
+                    third + square * d,
+                    fourth + square * square,
+                )
+                slope, lagged, before = slope + d * (t - middle), lagged + d * before, d
+            variance = second / n
             varies = variance > STILL_VARIANCE
-            row[at] = mean
-            row[at + 1] = np.sqrt(second / (n - 1)) if varies else 0.0
-            row[at + 2] = third / (second * np.sqrt(variance)) if varies else 0.0
-            row[at + 3] = fourth / (second * variance) - 3 if varies else 0.0
-            row[at + 6] = lagged / second if varies else 0.0
-            row[at + 7] = slope / time_squares * rate_hz
-
-        x, y, z = signals[b, 0], signals[b, 1], signals[b, 2]
-        mean_x, mean_y, mean_z = row[0], row[8], row[16]
-        xy = xz = yz = up = level = east = north = 0.0
-        for t in range(n):
-            dx, dy, dz = x[t] - mean_x, y[t] - mean_y, z[t] - mean_z
-            xy, xz, yz = xy + dx * dy, xz + dx * dz, yz + dy * dz
-            # The tiny shift gives a zero vector the angle 0, as atan2 does.
-            forward = x[t] + 1e-60
-            flat = np.sqrt(forward * forward + np.float64(y[t]) ** 2)
-            norm = np.sqrt(flat * flat + np.float64(z[t]) ** 2)
-            inverse = 1 / (flat * norm)
-            up, level = up + z[t] * flat * inverse, level + flat * flat * inverse
-            east, north = east + forward * norm * inverse, north + y[t] * norm * inverse
-        for pair in range(3):
-            spreads = row[9 if pair == 2 else 1] * row[9 if pair == 0 else 17] * (n - 1)
-            row[32 + pair] = (
-                (xy if pair == 0 else xz if pair == 1 else yz) / spreads if spreads > 0 else 0.0
+            statistics = (
+                mean,
+                where(varies, sqrt(second / (n - 1)), 0),
+                where(varies, third / (second * sqrt(variance)), 0),
+                where(varies, fourth / (second * variance) - 3, 0),
+                double(highest),
+                double(lowest),
+                where(varies, lagged / second, 0),
+                slope * (rate_hz / time_squares),
             )
-        row[36] = max(1 - np.sqrt(up * up + level * level) / n, 0.0)
-        row[37] = max(1 - np.sqrt(east * east + north * north) / n, 0.0)
+            for k in range(8):
+                store(out, (8 * c + k, g * WIDTH), statistics[k])
+
+
+@kernel
+def _of_all_axes(signals: np.ndarray, out: np.ndarray) -> None:
+    """The correlations and circular variances, once `out` has the means and deviations."""
+    n = signals.shape[2]
+    for g in range(len(signals)):
+        at = g * WIDTH
+        for pair in range(3):
+            a, b = pair // 2, min(pair + 1, 2)
+            mean_a, mean_b, products = load(out, (8 * a, at)), load(out, (8 * b, at)), double(0)
+            for t in range(n):
+                products += (load(signals, (g, a, t)) - mean_a) * (
+                    load(signals, (g, b, t)) - mean_b
+                )
+            spreads = load(out, (8 * a + 1, at)) * load(out, (8 * b + 1, at)) * (n - 1)
+            store(out, (32 + pair, at), where(spreads > 0, products / spreads, 0))
+        up = level = east = north = double(0)
+        for t in range(n):
+            # The tiny shift gives a zero vector the angle 0, as atan2 does.
+            x = double(load(signals, (g, 0, t))) + 1e-60
+            y, z = double(load(signals, (g, 1, t))), double(load(signals, (g, 2, t)))
+            flat, norm = sqrt(x * x + y * y), sqrt(x * x + y * y + z * z)
+            inverse = 1 / (flat * norm)
+            up, level = up + z * flat * inverse, level + flat * flat * inverse
+            east, north = east + x * norm * inverse, north + y * norm * inverse
+        store(out, (36, at), max(1 - sqrt(up * up + level * level) / n, 0))
+        store(out, (37, at), max(1 - sqrt(east * east + north * north) / n, 0))

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
-import scipy.fft
 
-from movebehav.acc.blocks import by_block
+from movebehav import lanes
+from movebehav.acc.blocks import by_block, per_burst
 from movebehav.acc.bursts import Bursts
+from movebehav.acc.spectrum import power_spectrum
 from movebehav.acc.statistics import odba
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, double, load, single, sqrt, store, where
 from movebehav.settings import DEFAULTS, Settings
 
 # At 3 Hz wingbeats still show, folded to a false frequency. It takes 8 Hz to measure one.
@@ -52,10 +54,9 @@ def wingbeats(bursts: Bursts, settings: Settings = DEFAULTS) -> pd.DataFrame:
 
 
 def _measure(signals: np.ndarray, rate_hz: float) -> np.ndarray:
-    m, _, n = signals.shape
-    values = np.full((m, len(MEASURES)), np.nan, np.float32)
-    values[:, 0] = odba(signals, rate_hz)
-    along = np.empty((m, n), np.float32)
+    n, values = signals.shape[2], per_burst(signals, len(MEASURES))
+    values[0], values[1:4] = odba(signals, rate_hz), np.nan
+    along = lanes.empty(len(signals), 1, n, WIDTH)
     _along_gravity(signals, along, values)
     if rate_hz >= _LEAST_RATE_HZ and n >= max(_LEAST_SAMPLES, _LEAST_DURATION_S * rate_hz):
         resolves = rate_hz >= _LEAST_RATE_FOR_FREQUENCY_HZ
@@ -64,39 +65,42 @@ def _measure(signals: np.ndarray, rate_hz: float) -> np.ndarray:
             max(int(np.ceil(_SLOWEST_WINGBEAT_HZ / bin_hz)), 1) if resolves else max(n // 20, 1)
         )
         half_width = max(round(min(_PEAK_HALF_WIDTH_HZ, rate_hz / 12) / bin_hz), 1)
-        power = np.abs(scipy.fft.rfft(along)) ** 2 * np.float32(2 / n**2)
-        _peaks(power, lowest, half_width, values)
-        values[:, 3] *= bin_hz if resolves else np.nan
+        _peaks(power_spectrum(along), 2 / n**2, lowest, half_width, values)
+        values[3] *= bin_hz if resolves else np.nan
     return values
 
 
 @kernel
 def _along_gravity(signals: np.ndarray, along: np.ndarray, out: np.ndarray) -> None:
     n = signals.shape[2]
-    for b in range(len(signals)):
-        x, y, z, target = signals[b, 0], signals[b, 1], signals[b, 2], along[b]
-        gx = gy = gz = np.float32(0)
+    for g in range(len(signals)):
+        for axis in range(3):
+            total = double(0)
+            for t in range(n):
+                total += load(signals, (g, axis, t))
+            store(out, (4 + axis, g * WIDTH), total / n)
+        x, y, z = load(out, (4, g * WIDTH)), load(out, (5, g * WIDTH)), load(out, (6, g * WIDTH))
+        size = sqrt(x * x + y * y + z * z) + 1e-9
+        x, y, z = x / size, y / size, z / size
         for t in range(n):
-            gx, gy, gz = gx + x[t], gy + y[t], gz + z[t]
-        gx, gy, gz = gx / np.float32(n), gy / np.float32(n), gz / np.float32(n)
-        out[b, 4], out[b, 5], out[b, 6] = gx, gy, gz
-        size = np.sqrt(gx * gx + gy * gy + gz * gz) + np.float32(1e-9)
-        gx, gy, gz = gx / size, gy / size, gz / size
-        for t in range(n):
-            target[t] = x[t] * gx + y[t] * gy + z[t] * gz - size
+            up = load(signals, (g, 0, t)) * x + load(signals, (g, 1, t)) * y
+            store(along, (g, 0, t), up + load(signals, (g, 2, t)) * z - size)
 
 
 @kernel
-def _peaks(power: np.ndarray, lowest: int, half_width: int, out: np.ndarray) -> None:
-    """The highest peak's standard deviation, its share of the power, and its centre in bins."""
-    n = power.shape[1]
-    for b in range(len(power)):
-        row, total, top, highest = power[b], 1e-12, min(lowest, n - 1), np.float32(0)
+def _peaks(power: np.ndarray, scale: float, lowest: int, half_width: int, out: np.ndarray) -> None:
+    """The highest peak's standard deviation, its share of the variance, and its centre in bins."""
+    n = power.shape[2]
+    for g in range(len(power)):
+        top, highest = single(min(lowest, n - 1)), single(0)
+        for k in range(lowest, n):
+            value = load(power, (g, 0, k))
+            top, highest = where(value > highest, k, top), max(value, highest)
+        total, peak, moment = double(1e-12), double(0), double(0)
         for k in range(1, n):
-            total += row[k]
-            higher = k >= lowest and row[k] > highest
-            top, highest = k if higher else top, row[k] if higher else highest
-        peak = moment = 0.0
-        for k in range(max(top - half_width, 1), min(top + half_width + 1, n)):
-            peak, moment = peak + row[k], moment + k * row[k]
-        out[b, 1], out[b, 2], out[b, 3] = np.sqrt(peak), peak / total, moment / peak
+            variance = double(load(power, (g, 0, k))) * scale
+            near = where(abs(top - k) > half_width, 0, variance)
+            total, peak, moment = total + variance, peak + near, moment + k * near
+        store(out, (1, g * WIDTH), sqrt(peak))
+        store(out, (2, g * WIDTH), peak / total)
+        store(out, (3, g * WIDTH), moment / peak)

@@ -10,10 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from movebehav.acc.blocks import by_block
 from movebehav.acc.bursts import Bursts
+from movebehav.acc.extended import extended_features
 from movebehav.acc.features import extended_matrix
-from movebehav.classify.forest import Forest
+from movebehav.classify.forest import TILE, Forest, from_tiles, to_tiles
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, load, single, store
 
 _TREES, _FIRST_TREES, _FEATURES_A_SPLIT = 100, 24, 0.3
 _SHRINKAGE, _LOGISTIC_C, _LOGISTIC_VOTE = 0.4, 0.03, np.float32(0.25)
@@ -22,15 +25,15 @@ _SURE = 0.75
 """A burst that is less probable than this as a whole is judged by its halves too."""
 
 
-def halves(bursts: Bursts) -> tuple[Bursts, np.ndarray]:
-    """The first, middle and last half of each burst that is long enough, and whose each is."""
-    owner = np.repeat(np.flatnonzero(bursts.lengths >= 12), 3)
+def halves(bursts: Bursts, chosen: np.ndarray) -> tuple[Bursts, np.ndarray]:
+    """The first, middle and last half of each chosen burst that is long enough, and whose it is."""
+    owner = np.repeat(chosen[bursts.lengths[chosen] >= 12], 3)
     lengths = bursts.lengths[owner]
     return bursts.cut(owner, lengths * (np.arange(len(owner)) % 3) // 4, lengths // 2), owner
 
 
 def training_rows(bursts: Bursts) -> tuple[np.ndarray, np.ndarray]:
-    parts, owner = halves(bursts)
+    parts, owner = halves(bursts, np.arange(len(bursts)))
     return np.vstack([extended_matrix(bursts), extended_matrix(parts)]), np.append(
         np.arange(len(bursts)), owner
     )
@@ -61,20 +64,24 @@ class DefaultClassifier:
     def predict_bursts(self, bursts: Bursts) -> np.ndarray:
         trees, linear = self._votes(bursts)
         doubtful = np.flatnonzero(_blend(trees, linear).max(axis=1, initial=0) < _SURE)
-        parts, owner = halves(bursts[doubtful])
-        again = doubtful[owner[::3]]
-        trees[again] = (
-            trees[again] + self._votes(parts)[0].reshape(len(again), 3, trees.shape[1]).sum(axis=1)
-        ) / 4
+        parts, owner = halves(bursts, doubtful)
+        again, of_parts = owner[::3], self._votes(parts)[0]
+        trees[again] = (trees[again] + sum(of_parts[k::3] for k in range(3))) / 4
         return _blend(trees, linear)
 
-    def _votes(self, bursts: Bursts) -> tuple[np.ndarray, np.ndarray]:
-        rows = _with_projections(
-            extended_matrix(bursts), self.centre, self.scale, self.weights, self.intercepts
-        )
-        logits = np.asfortranarray(rows[:, -self.forest.leaves.shape[1] :])
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return self.forest.predict_proba(rows, _FIRST_TREES), odds / odds.sum(axis=1, keepdims=True)
+    def _votes(self, bursts: Bursts) -> list[np.ndarray]:
+        """Those of the trees, and those of the logistic model."""
+        n_classes = self.forest.leaves.shape[1]
+
+        def of_block(signals: np.ndarray, rate_hz: float) -> np.ndarray:
+            features = extended_features(signals, rate_hz)
+            tiles, count = to_tiles(features, len(self.weights)), features.shape[1]
+            _project(tiles, self.centre, self.scale, self.weights, self.intercepts)
+            logits = from_tiles(tiles[:, -n_classes:], count)
+            odds = np.exp(logits - logits.max(axis=0))
+            return np.vstack([self.forest.vote(tiles, count, _FIRST_TREES), odds / sum(odds)])
+
+        return np.hsplit(by_block(bursts, of_block, 2 * n_classes, np.float32), 2)
 
 
 def _blend(trees: np.ndarray, linear: np.ndarray) -> np.ndarray:
@@ -135,28 +142,36 @@ def _with_projections(
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> np.ndarray:
-    out = np.empty((len(rows), len(centre) + len(weights)), np.float32)
-    _project(np.ascontiguousarray(rows), centre, scale, weights, intercepts, out)
-    return out
+    tiles = to_tiles(rows.T, len(weights))
+    _project(tiles, centre, scale, weights, intercepts)
+    return np.ascontiguousarray(from_tiles(tiles, len(rows)).T)
 
 
 @kernel
 def _project(
-    rows: np.ndarray,
+    tiles: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
     weights: np.ndarray,
     intercepts: np.ndarray,
-    out: np.ndarray,
 ) -> None:
-    """Row by row, unlike BLAS, so that a burst's result never depends on the bursts beside it."""
+    """Standardises the features, and puts their projections after them.
+
+    Unlike with BLAS, a burst's result never depends on the bursts beside it.
+    """
     n = len(centre)
-    for r in range(len(rows)):
-        source, target = rows[r], out[r]
+    for number in range(len(tiles)):
+        tile = tiles[number]
         for k in range(n):
-            target[k] = min(max((source[k] - centre[k]) * scale[k], -_MOST_SD), _MOST_SD)
+            for at in range(0, TILE, WIDTH):
+                standard = (load(tile, (k, at)) - centre[k]) * scale[k]
+                store(tile, (k, at), min(max(standard, -_MOST_SD), _MOST_SD))
         for w in range(len(weights)):
-            total, line = intercepts[w], weights[w]
+            a = b = c = d = single(intercepts[w])
             for k in range(n):
-                total += target[k] * line[k]
-            target[n + w] = total
+                a += load(tile, (k, 0)) * weights[w, k]
+                b += load(tile, (k, WIDTH)) * weights[w, k]
+                c += load(tile, (k, 2 * WIDTH)) * weights[w, k]
+                d += load(tile, (k, 3 * WIDTH)) * weights[w, k]
+            for quarter, total in enumerate((a, b, c, d)):
+                store(tile, (n + w, quarter * WIDTH), total)

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from movebehav import lanes
 from movebehav.compiled import kernel
+from movebehav.lanes import WIDTH, from_bits, load, store, to_bits, where
 
-_ROWS_AT_ONCE = 128
+TILE = 64
+"""The rows that descend the trees together, as the bits of one number."""
 _ALL_BUT = 0.87
 
 
@@ -95,46 +98,93 @@ class Forest:
             np.int32
         )
 
-    def predict_proba(self, rows: np.ndarray, enough: int | None = None) -> np.ndarray:
-        """The trees' mean vote. A row on which the first `enough` all but agree asks no more."""
-        rows = np.ascontiguousarray(rows, np.float32)
-        votes = np.zeros((len(rows), self.leaves.shape[1]), np.float32, order="F")
+    def predict_proba(self, rows: np.ndarray) -> np.ndarray:
+        """The trees' mean vote."""
+        return self.vote(to_tiles(rows.T), len(rows)).T
+
+    def vote(self, tiles: np.ndarray, count: int, enough: int | None = None) -> np.ndarray:
+        """The mean vote, by class, on the first `count` rows in some tiles.
+
+        A row on which the first `enough` trees all but agree asks no more.
+        """
+        first = self.roots[:enough]
+        votes = self._votes(tiles, count, first)
+        if len(rest := self.roots[len(first) :]):
+            undecided = np.flatnonzero(votes.max(axis=0) < _ALL_BUT * len(first))
+            again = lanes.empty(-(-len(undecided) // TILE), *tiles.shape[1:])
+            _pick(tiles, undecided, again)
+            votes[:, undecided] += self._votes(again, len(undecided), rest)
+        return votes / sum(votes)
+
+    def _votes(self, tiles: np.ndarray, count: int, roots: np.ndarray) -> np.ndarray:
+        votes = lanes.empty(self.leaves.shape[1], len(tiles) * TILE)
+        votes[:] = 0
         nodes = self.feature, self.threshold, self.children, self.leaves, self._sure
-        work, first = np.zeros((2, _ROWS_AT_ONCE), np.int64), self.roots[:enough]
-        leaf_of = np.zeros(len(rows), np.int32)
-        _walk(rows, np.arange(len(rows)), first, *nodes, work, leaf_of, votes.T)
-        undecided = np.flatnonzero(votes.max(axis=1) < _ALL_BUT * len(first))
-        _walk(rows, undecided, self.roots[len(first) :], *nodes, work, leaf_of, votes.T)
-        return votes / votes.sum(axis=1, keepdims=True)
+        lists = np.empty((3, TILE * len(roots) + 1, 2), np.uint64)
+        _walk(tiles, count, roots, *nodes, lists, votes)
+        return votes[:, :count]
+
+
+def to_tiles(columns: np.ndarray, spare: int = 0) -> np.ndarray:
+    """From (feature, row) to (tile, feature, row within it), with room for `spare` features."""
+    n, (whole, left) = len(columns), divmod(columns.shape[1], TILE)
+    tiles = lanes.empty(whole + bool(left), n + spare, TILE)
+    tiles[:whole, :n] = columns[:, : whole * TILE].reshape(n, whole, TILE).swapaxes(0, 1)
+    tiles[whole:] = 0
+    tiles[whole:, :n, :left] = columns[:, whole * TILE :]
+    return tiles
+
+
+def from_tiles(tiles: np.ndarray, count: int) -> np.ndarray:
+    return tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)[:, :count]
+
+
+@kernel
+def _pick(tiles: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(rows)):
+        source, target = tiles[rows[k] // TILE], out[k // TILE]
+        taken, put = np.uint64(rows[k] % TILE), np.uint64(k % TILE)
+        for feature in range(len(source)):
+            target[feature, put] = source[feature, taken]
 
 
 @kernel
 def _walk(
-    rows: np.ndarray, which: np.ndarray, roots: np.ndarray, feature: np.ndarray,
-    threshold: np.ndarray, children: np.ndarray, leaves: np.ndarray, sure: np.ndarray,
-    work: np.ndarray, leaf_of: np.ndarray, votes: np.ndarray,
+    tiles: np.ndarray, count: int, roots: np.ndarray, feature: np.ndarray, threshold: np.ndarray,
+    children: np.ndarray, leaves: np.ndarray, sure: np.ndarray, lists: np.ndarray,
+    votes: np.ndarray,
 ) -> None:  # fmt: skip
-    """Many rows descend one tree together, a level at a time, so that no step waits on a branch."""
-    row_of, node_of = work[0], work[1]
-    for start in range(0, len(which), len(row_of)):
-        block = which[start : start + len(row_of)]
+    """A tile descends all the trees a level at a time, and a node divides all its rows at once.
+
+    The `lists` pair nodes, and then leaves, with the rows that are there. A child is written to
+    both kinds of list and kept only in its own, so that nothing waits on a branch.
+    """
+    level, below, reached, none = lists[0], lists[1], lists[2], np.uint64(0)
+    for tile in range(len(tiles)):
+        n_below = n_reached = none
+        every = ~none >> np.uint64(max((tile + 1) * TILE - count, 0))
         for root in roots:
-            for k in range(len(block)):
-                row_of[k], node_of[k], leaf_of[block[k]] = block[k], root, root
-            descending = np.uint64(len(block) if root >= 0 else 0)
-            while descending:
-                still = np.uint64(0)
-                for k in range(descending):
-                    row, node = np.uint64(row_of[k]), np.uint64(node_of[k])
-                    child = children[node, np.uint64(rows[row, feature[node]] > threshold[node])]
-                    row_of[still], node_of[still], leaf_of[row] = row, child, child
-                    still += np.uint64(child >= 0)
-                descending = still
-            for k in range(len(block)):
-                row = np.uint64(block[k])
-                leaf = np.uint64(-1 - leaf_of[row])
-                if sure[leaf] >= 0:
-                    votes[np.uint64(sure[leaf]), row] += np.float32(1)
-                else:
-                    for c in range(leaves.shape[1]):
-                        votes[c, row] += leaves[leaf, c]
+            below[n_below, 0], below[n_below, 1] = root, every
+            reached[n_reached, 0], reached[n_reached, 1] = ~root, every
+            n_below, n_reached = n_below + np.uint64(root >= 0), n_reached + np.uint64(root < 0)
+        while n_below:
+            level, below, n_level, n_below = below, level, n_below, none
+            for k in range(n_level):
+                node, rows, over = level[k, 0], level[k, 1], none
+                for at in range(0, TILE, WIDTH):
+                    values = load(tiles, (tile, feature[node], at))
+                    over |= to_bits(values > threshold[node]) << np.uint64(at)
+                for side in range(2):
+                    child, going = children[node, side], rows & (over if side else ~over)
+                    below[n_below, 0], below[n_below, 1] = child, going
+                    reached[n_reached, 0], reached[n_reached, 1] = ~child, going
+                    n_below += np.uint64((going != none) & (child >= 0))
+                    n_reached += np.uint64((going != none) & (child < 0))
+        for k in range(n_reached):
+            leaf, rows = reached[k, 0], reached[k, 1]
+            one = sure[leaf] >= 0
+            for c in range(sure[leaf] if one else 0, sure[leaf] + 1 if one else len(votes)):
+                share = leaves[leaf, np.uint64(c)]
+                for at in range(0, TILE, WIDTH):
+                    place, there = (c, tile * TILE + at), from_bits(rows >> np.uint64(at))
+                    store(votes, place, load(votes, place) + where(there, share, 0))

@@ -59,7 +59,7 @@ def _rounded(edges: np.ndarray, towards: float) -> np.ndarray:
 
 
 def _tiled(centres: np.ndarray, fan: int) -> np.ndarray:
-    """The order of sort-tile-recursive packing: in strips from west to east, each from the south."""
+    """Sort-tile-recursive order: in strips from west to east, each from the south."""
     order = np.argsort(centres[0])
     strip = fan * int(np.ceil(np.sqrt(len(order) / fan)))
     for start in range(0, len(order), strip):
