@@ -263,6 +263,8 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)
     # Our own threads use the cores, and those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A thread that comes back from a kernel would wait 5 ms for its turn, many times a second.
+    sys.setswitchinterval(1e-4)
     try:
         app(prog_name="movebehav")
     except MovebehavError as error:

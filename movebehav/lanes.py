@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-Lanes = Any
+intrinsic: Any = extending.intrinsic  # Its stubs would count the typing context as an argument.
 
 
 class _LanesType(types.Type):

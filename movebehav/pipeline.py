@@ -26,7 +26,7 @@ from movebehav.schema import TABLES
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.stats.budgets import time_budgets
 from movebehav.stats.comparisons import compare_phases
-from movebehav.stats.seasons import compare_seasons
+from movebehav.stats.seasons import compare_seasons, load_mixed_models
 from movebehav.track.animals import describe_animals, with_attributes
 from movebehav.track.cleaning import clean
 from movebehav.track.days import daily_measures
@@ -70,32 +70,33 @@ def analyse(
     settings = settings or DEFAULTS
     _check(study, model, settings)
     progress("Cleaning tracks and classifying acceleration")
+    classes = model.classes if model else ()
     with ThreadPoolExecutor(1) as beside:
-        tracking = beside.submit(_gated_tracks, study, settings, dem)
+        tracking = beside.submit(_tracks_and_places, study, settings, dem)
         measures = measure_bursts(study, model, workers=workers, scheduler=scheduler, cache=cache)
-        fixes, rejected = tracking.result()
-    notes = [
-        *study.notes,
-        *(model.examples.bursts.notes if model else ()),
-        *measures.attrs.pop("notes", ()),
-    ]
-    progress("Finding days, stops and forays")
-    with ThreadPoolExecutor(1) as beside:
-        placing = beside.submit(_places, fixes, settings)
+        fixes, rejected, at_roost, roosts, stops, ranges = tracking.result()
+        notes = [
+            *study.notes,
+            *(model.examples.bursts.notes if model else ()),
+            *measures.attrs.pop("notes", ()),
+        ]
+        progress("Finding days, stops and forays")
+        beside.submit(load_mixed_models, roosts)
         fixes, bursts = join_behaviour(fixes, measures, settings)
         del measures
-        flights, days = find_flights(fixes, bursts), daily_measures(fixes, bursts, settings)
-        at_roost, roosts, stops, ranges = placing.result()
-    classes = model.classes if model else ()
-    stops = find_eating(stops, bursts, settings, classes)
-    sites, roosts, stops = find_sites(roosts, stops, settings)
-    days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
-    homes = find_homes(roosts, days, settings, core)
-    days = TABLES["days"].conform(add_phases(days, roosts, fixes, homes, settings, phases))
-    forays, found = find_forays(days, fixes, homes), find_phases(days, fixes, settings)
+        days = daily_measures(fixes, bursts, settings)
+        seasons = beside.submit(compare_seasons, days, settings)
+        budgets = beside.submit(time_budgets, bursts, model, settings)
+        flights = beside.submit(find_flights, fixes, bursts)
+        stops = find_eating(stops, bursts, settings, classes)
+        sites, roosts, stops = find_sites(roosts, stops, settings)
+        days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
+        homes = find_homes(roosts, days, settings, core)
+        days = TABLES["days"].conform(add_phases(days, roosts, fixes, homes, settings, phases))
+        forays, found = find_forays(days, fixes, homes), find_phases(days, fixes, settings)
 
-    progress("Comparing")
-    pairs, comparisons = compare_phases(days, found, forays, settings)
+        progress("Comparing")
+        pairs, comparisons = compare_phases(days, found, forays, settings)
     scores = model.scores if model else None
     animals = describe_animals(fixes, rejected, bursts, study.animals)
     tables = {
@@ -103,7 +104,7 @@ def analyse(
         "fixes": fixes.assign(stop_id=stop_ids(fixes, stops)),
         "rejected": rejected,
         "bursts": bursts,
-        "flights": flights,
+        "flights": flights.result(),
         "days": with_attributes(days, study.animals),
         "stops": stops,
         "roosts": roosts,
@@ -113,8 +114,8 @@ def analyse(
         "phases": found,
         "pairs": pairs,
         "comparisons": comparisons,
-        "seasons": compare_seasons(days, settings),
-        "time_budgets": time_budgets(bursts, model, settings),
+        "seasons": seasons.result(),
+        "time_budgets": budgets.result(),
         "classifier_scores": scores.per_class if scores else pd.DataFrame(),
         "confusion": scores.confusion_table() if scores else pd.DataFrame(),
     }
@@ -139,18 +140,17 @@ def analyse(
     )
 
 
-def _gated_tracks(
+def _tracks_and_places(
     study: Study, settings: Settings, dem: PathLike | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> list[pd.DataFrame]:
+    """All that needs no acceleration."""
     fixes, spoilt = clean(study.fixes, settings)
     rejected = pd.concat([study.rejected, spoilt]).sort_values(
         ["animal", "time", "reason", "lon", "lat"]
     )
-    return gate_flight(add_steps(fixes, settings), settings, dem), rejected
-
-
-def _places(fixes: pd.DataFrame, settings: Settings) -> list[pd.DataFrame]:
-    return [step(fixes, settings) for step in (roost_times, find_roosts, find_stops, find_ranges)]
+    fixes = gate_flight(add_steps(fixes, settings), settings, dem)
+    steps = (roost_times, find_roosts, find_stops, find_ranges)
+    return [fixes, rejected, *(step(fixes, settings) for step in steps)]
 
 
 def _check(study: Study, model: BehaviourModel | None, settings: Settings) -> None:

@@ -1,5 +1,7 @@
 """Array views of tables that are sorted by animal and then by time."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,35 @@ DATE_DTYPE = "datetime64[s]"
 def to_seconds(times: pd.Series) -> np.ndarray:
     """Seconds since 1970 of times or dates, NaN where missing."""
     stamps = times.to_numpy(dtype="datetime64[us]")
-    return np.where(np.isnat(stamps), np.nan, stamps.view(np.int64) / 1e6)
+    seconds = stamps.view(np.int64) / 1e6
+    seconds[np.isnat(stamps)] = np.nan
+    return seconds
+
+
+def ticks(values: np.ndarray, interval: float) -> np.ndarray:
+    """How many whole intervals each value holds. On floats, `//` takes ten times as long."""
+    return np.floor(values / interval)
+
+
+def grouped(codes: np.ndarray) -> dict[int, np.ndarray]:
+    """The positions of each small whole number, with both in ascending order.
+
+    >>> grouped(np.array([4, -1, 4]))
+    {-1: array([1]), 4: array([0, 2])}
+    """
+    narrow = codes.astype(np.min_scalar_type(-1 - int(codes.max(initial=0))))
+    order = np.argsort(narrow, kind="stable")
+    bounds = pairwise(run_bounds(narrow[order]).tolist())
+    return {int(codes[order[start]]): order[start:stop] for start, stop in bounds}
+
+
+def time_order(animal: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The stable order by animal, a number, and then by time. Most files are nearly in it."""
+    parts = [np.arange(0)]
+    for rows in grouped(animal).values():
+        own = times[rows]
+        parts.append(rows if (own[1:] >= own[:-1]).all() else rows[np.argsort(own, kind="stable")])
+    return np.concatenate(parts)
 
 
 def to_times(seconds: np.ndarray) -> pd.DatetimeIndex:

@@ -58,7 +58,7 @@ def convert(
     first, lengths, which = (
         np.ascontiguousarray(values, np.int64) for values in (first, lengths, which)
     )
-    _convert(raw.astype(np.float32, copy=False), first, lengths, which, numbers, samples)
+    _convert(raw, first, lengths, which, numbers, samples)
     return samples
 
 
@@ -152,8 +152,8 @@ def choose(candidates: list[Calibration], still: np.ndarray) -> Calibration | No
     """The candidate that brings the still bursts nearest to 1 g, if any brings them near."""
     if not len(still):
         return candidates[0] if len(candidates) == 1 else None
-    near = [c for c in candidates if _LEAST_G <= c.still_g(still) <= _MOST_G]
-    return min(near, key=lambda candidate: abs(np.log(candidate.still_g(still))), default=None)
+    near = {c: g for c in candidates if _LEAST_G <= (g := c.still_g(still)) <= _MOST_G}
+    return min(near, key=lambda candidate: abs(np.log(near[candidate])), default=None)
 
 
 def estimate(still: np.ndarray, signs: np.ndarray) -> Calibration | None:

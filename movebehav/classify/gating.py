@@ -43,7 +43,7 @@ def likeliest(
     chosen = np.full(len(shares), -1, np.int16)
     for column in columns:
         share = shares[:, column]
-        chosen[share > best] = column
+        chosen += (share > best) * (np.int16(column) - chosen)
         best, total = np.maximum(best, share), total + share
     probability = best / np.where(total > 0, total, np.nan)
     chosen[probability < settings.min_probability] = -2
@@ -63,9 +63,11 @@ class Verdicts:
     def at(self, bursts: np.ndarray, in_flight: Any) -> dict[str, Any]:
         """`behaviour`, `probability` and `flight_mode` from these bursts (-1 for none)."""
         side = sides(in_flight, self.settings)
+        # Before each side's first burst comes another side's last, which says nothing.
+        place = side * np.int64(len(self.mode)) + bursts
         return {
-            "behaviour": self.names.take(self.behaviour[side, bursts], allow_fill=True),
-            "probability": self.probability[side, bursts].astype(float).round(4),
+            "behaviour": self.names.take(self.behaviour.take(place), allow_fill=True),
+            "probability": self.probability.take(place).astype(float).round(4),
             "flight_mode": _MODES.take(
                 np.where(side == AIR, self.mode[bursts], -1), allow_fill=True
             ),

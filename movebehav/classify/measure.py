@@ -43,13 +43,13 @@ def measure_bursts(
     store = ResultCache(fingerprint) if cache and fingerprint else None
     waiting = []
     for rows in acc.groups(runs):
-        key = acc.fingerprint(runs[rows])
+        key = acc.fingerprint(runs.take(rows)) if store else ""
         if store and (found := store.get(key)) is not None:
             values[:, rows] = found.reshape(len(columns), -1)
         else:
             waiting.append((rows, key))
     with start_workers(workers, scheduler) as pool:
-        chunks = (acc.chunk(runs[rows]) for rows, _ in waiting)
+        chunks = (acc.chunk(runs.take(rows)) for rows, _ in waiting)
         for (rows, key), found in zip(
             waiting,
             pool.map(partial(_measure, model.predictor if model else None), chunks),

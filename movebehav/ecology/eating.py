@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
-from movebehav.geodesy import chord_m, to_xyz
+from movebehav.geodesy import apart_m, to_xyz
 from movebehav.schema.ecology import STOPS
 from movebehav.schema.movement import BURSTS
 from movebehav.settings import DEFAULTS, Settings
@@ -14,6 +15,7 @@ from movebehav.timeline import (
     run_bounds,
     run_index,
     run_starts,
+    ticks,
     to_seconds,
 )
 
@@ -61,8 +63,6 @@ def find_eating(
     hosts, alone = np.flatnonzero(rule > 0), (rule[stop] == 0)
     guests, time = stop[alone], time[alone]
     if len(hosts) and len(guests):
-        from scipy.spatial import KDTree
-
         # Time is a fourth axis, on which a day, the longest that a stop can last, is one radius.
         xyz, radius = to_xyz(stops["lon"], stops["lat"]), settings.stop_radius_m
         trees = [
@@ -77,7 +77,7 @@ def find_eating(
             & (when >= start[host] - slack)
             & (when <= end[host] + slack)
         )
-        rule[guest[shared & (chord_m(stops, guest, host) <= radius)]] = 3
+        rule[guest[shared & (apart_m(stops, guest, host) <= radius)]] = 3
     return stops.assign(
         eating=pd.arrays.BooleanArray(rule > 0, ~measured),
         eating_rule=pd.arrays.IntegerArray(rule, rule == 0),
@@ -115,7 +115,9 @@ def _measurements(
     bounds = run_bounds(stop)
     first, last = time[bounds[:-1]], time[bounds[1:] - 1]
     lead = np.minimum((last - first) / (np.diff(bounds) - 1).clip(1), settings.eating_slot_s) / 2
-    bounds = run_bounds(stop, (time - (first - lead)[run_index(bounds)]) // settings.eating_slot_s)
+    bounds = run_bounds(
+        stop, ticks(time - (first - lead)[run_index(bounds)], settings.eating_slot_s)
+    )
     # Behaviours with one role pool their votes. A tie goes to the one that claims the least.
     labels = np.array(["other", "running", "eating"])
     column = np.array(
@@ -140,7 +142,7 @@ def _meals_kept_whole(
     later = np.arange(1, len(stops))
     pause = to_seconds(stops["start"])[1:] - to_seconds(stops["end"])[:-1]
     goes_on = (pause <= settings.gap_s) & (
-        chord_m(stops, later - 1, later) <= settings.stop_radius_m
+        apart_m(stops, later - 1, later) <= settings.stop_radius_m
     )
     goes_on &= run_starts(stops["date"].to_numpy())[1:] & ~run_starts(stops["animal"])[1:]
     visit = np.cumsum(np.append(True, ~goes_on))

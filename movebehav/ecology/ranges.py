@@ -14,7 +14,7 @@ from movebehav.geometry import split_at_antimeridian
 from movebehav.schema.ecology import RANGES
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import animal_rows, run_starts, to_seconds
+from movebehav.timeline import animal_rows, run_starts, ticks, to_seconds
 
 LEVELS = (50, 95)
 _FEWEST_FIXES = 5
@@ -33,7 +33,7 @@ def find_ranges(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFr
     """
     FIXES.require(fixes, "animal", "time", "lon", "lat")
     sparse = fixes[["animal", "lon", "lat"]][
-        run_starts(fixes["animal"], to_seconds(fixes["time"]) // settings.range_interval_s)
+        run_starts(fixes["animal"], ticks(to_seconds(fixes["time"]), settings.range_interval_s))
     ]
     found = []
     for animal, rows in animal_rows(sparse).items():

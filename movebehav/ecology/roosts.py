@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from movebehav.geodesy import distance_m, farther_than
+from movebehav.geodesy import apart_m, distance_m
 from movebehav.schema.ecology import ROOSTS
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
@@ -31,12 +31,13 @@ def roost_times(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFr
     def earliest(chosen: np.ndarray) -> np.ndarray:
         return np.minimum.reduceat(np.where(chosen, rows, n), first)
 
-    gone = earliest(farther_than(fixes, first[day], settings.roost_distance_m))
+    def away_from(roost: np.ndarray) -> np.ndarray:
+        return apart_m(fixes, slice(None), roost[day]) > settings.roost_distance_m
+
+    gone = earliest(away_from(first))
     left = gone < n
     departure = np.minimum(earliest(~static), gone)
-    last_away = np.maximum.reduceat(
-        np.where(farther_than(fixes, last[day], settings.roost_distance_m), rows, -1), first
-    )
+    last_away = np.maximum.reduceat(np.where(away_from(last), rows, -1), first)
     last_away = np.where(last_away < 0, gone, last_away)
     early, late = ~static[first], ~static[last]
     arrival = earliest(static & (rows > last_away[day]))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from movebehav.geodesy import centres, to_xyz
 from movebehav.schema.ecology import SITES
@@ -63,8 +64,6 @@ def _sites(
 
 
 def _gather(xyz: np.ndarray, radius: float) -> np.ndarray:
-    from scipy.spatial import KDTree
-
     # Visits to one spot are taken together, so that a nest used every night costs no more.
     _, head, spot, weight = np.unique(
         np.rint(xyz / (radius / 8)),

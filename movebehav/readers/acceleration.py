@@ -11,7 +11,7 @@ from movebehav.acc.bursts import Bursts, window_grid
 from movebehav.acc.calibration import convert
 from movebehav.readers.samples import LONGEST_BURST_S
 from movebehav.readers.spool import Spool, Stored
-from movebehav.timeline import run_bounds
+from movebehav.timeline import grouped, time_order
 
 WINDOW_S = 5.0
 """The length of a stream's windows when no model asks for another."""
@@ -55,12 +55,12 @@ class Acceleration:
         wanted = np.maximum(np.rint(window_s * runs["rate_hz"]), _FEWEST_WINDOW_SAMPLES)
         size = np.where(is_stream, wanted, runs["length"]).astype(np.int64)
         run, skip, lengths = window_grid(runs["length"], size)
-        windows = runs[run]
+        windows = runs.take(run)
         windows["first"] += skip
         windows["length"] = lengths
         windows["micros"] += np.rint(skip * 1e6 / windows["rate_hz"]).astype(np.int64)
         animal = pd.factorize(self.animals, sort=True)[0][windows["source"]]
-        return windows[np.lexsort([windows["micros"], animal])]
+        return windows.take(time_order(animal, windows["micros"]))
 
     def describe(self, runs: np.ndarray) -> pd.DataFrame:
         """`animal`, `time`, `duration_s`, `rate_hz`, `n_axes` and `calibrated` of some runs."""
@@ -81,8 +81,7 @@ class Acceleration:
     def groups(self, runs: np.ndarray) -> Iterator[np.ndarray]:
         """The positions of the calibrated runs that lie together on disk."""
         rows = np.flatnonzero(self.is_calibrated(runs))
-        rows = rows[np.argsort(runs["slab"][rows], kind="stable")]
-        return iter(np.split(rows, run_bounds(runs["slab"][rows])[1:-1]) if len(rows) else [])
+        return (rows[own] for own in grouped(runs["slab"][rows]).values())
 
     def chunk(self, group: np.ndarray) -> Chunk:
         """The samples of one of the `groups` of runs."""

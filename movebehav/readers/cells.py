@@ -19,7 +19,9 @@ _NO_VALUE = r"(?i)^(|na|n/a|nan|nat|null|none|-+|\.|#.*|[-+]?inf(inity)?|[23]d f
 
 
 def flat(cells: Cells) -> pa.Array:
-    array = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    array = cells
+    if isinstance(cells, pa.ChunkedArray):  # Combining copies even a lone chunk.
+        array = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
 
 

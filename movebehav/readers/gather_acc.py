@@ -14,7 +14,7 @@ from movebehav.readers.samples import SampleSorter
 from movebehav.readers.scanned import Scanned, counted
 from movebehav.readers.spool import Slab, Spool, Stored
 from movebehav.readers.wearers import Wearer, numbered
-from movebehav.timeline import run_starts
+from movebehav.timeline import grouped, run_starts, time_order
 
 
 class AccRows:
@@ -45,8 +45,8 @@ class AccRows:
         self._slabs.append((self._spool.put(slab.samples), slab.digest))
         self._runs.append(slab.runs)
         sources = slab.runs["source"][slab.probe_runs]
-        for source, rows in pd.Series(sources).groupby(sources).indices.items():
-            self._probes[source].append(slab.probes[rows])
+        for source, rows in grouped(sources).items():
+            self._probes[source].append(slab.probes.take(rows, axis=0))
 
     def acceleration(
         self,
@@ -75,7 +75,7 @@ class AccRows:
     def _distinct_runs(self, runs: np.ndarray, animal_of: np.ndarray) -> np.ndarray:
         """Sorted by animal and time; of runs that start together, the longest."""
         animal = animal_of[runs["source"]]
-        order = np.lexsort([runs["micros"], animal])
+        order = time_order(animal, runs["micros"])
         order = order[animal[order] >= 0]
         set_aside = Counter({"bursts outside a deployment": len(runs) - len(order)})
         first = run_starts(animal[order], runs["micros"][order])
@@ -84,7 +84,7 @@ class AccRows:
         set_aside["bursts that came twice"] = int((~first).sum())
         if set_aside := +set_aside:
             self._notes.append(f"Acceleration set aside: {counted(set_aside)}.")
-        return runs[order[first]]
+        return runs.take(order[first])
 
     def _calibrations(
         self,

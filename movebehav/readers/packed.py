@@ -24,18 +24,21 @@ def unpack(text: pa.Array, axes: np.ndarray, eobs: bool) -> tuple[np.ndarray, np
     fewest_axes = np.bitwise_count(axes[axes > 0]).min(initial=3)
     # A value takes at least two bytes. Memory that the kernel does not reach is never touched.
     samples = np.empty(
-        ((ends[-1] - ends[0] + len(text)) // (2 * int(fewest_axes)) + 2, 3), np.float32
+        ((ends[-1] - ends[0] + len(text)) // (2 * int(fewest_axes)) + 2, 3),
+        np.int16 if eobs and fewest_axes == 3 else np.float32,
     )
     lengths = np.zeros(len(text), np.int64)
     letters = np.frombuffer(data, np.uint8)
     letters.flags.writeable = False
-    _unpack(letters, ends, axes.astype(np.int64), eobs, samples.reshape(-1), lengths)
+    fours = np.ndarray(max(len(letters) - 3, 0), "<u4", letters, strides=(1,))
+    _unpack(letters, fours, ends, axes.astype(np.int64), eobs, samples.reshape(-1), lengths)
     return samples[: lengths.sum()], lengths
 
 
 @kernel
 def _unpack(
     letters: np.ndarray,
+    fours: np.ndarray,
     ends: np.ndarray,
     axes: np.ndarray,
     eobs: bool,
@@ -44,9 +47,8 @@ def _unpack(
 ) -> None:
     filled = 0
     for cell in range(len(lengths)):
-        count = (
-            _numbers(letters[ends[cell] : ends[cell + 1]], eobs, out[filled:]) if axes[cell] else 0
-        )
+        start, end = np.uint64(ends[cell]), np.uint64(ends[cell + 1])
+        count = _numbers(letters, fours, start, end, eobs, out[filled:]) if axes[cell] else 0
         width = (axes[cell] & 1) + (axes[cell] >> 1 & 1) + (axes[cell] >> 2)
         if count == 0 or count % width or count > width * limits.BURST_SAMPLES:
             continue
@@ -61,20 +63,32 @@ def _unpack(
 
 
 @kernel
-def _numbers(letters: np.ndarray, eobs: bool, out: np.ndarray) -> int:
-    """Writes the numbers of one cell and returns how many there are, or 0 if it is corrupt."""
+def _numbers(
+    letters: np.ndarray,
+    fours: np.ndarray,
+    at: np.uint64,
+    end: np.uint64,
+    eobs: bool,
+    out: np.ndarray,
+) -> int:
+    """Writes the numbers of one cell and returns how many there are, or 0 if it is corrupt.
+
+    `fours` has the four letters from each place on, as one number.
+    """
     # Unsigned positions spare numba a test for negative ones on every byte.
-    one, at, count, end = np.uint64(1), np.uint64(0), np.uint64(0), np.uint64(len(letters))
+    one, count = np.uint64(1), np.uint64(0)
     while at < end:
-        if at + np.uint64(4) < end and letters[at + np.uint64(4)] == _SPACE:
-            # Nearly every count has four digits, and taking them at once doubles the speed.
-            a, b = letters[at] ^ _ZERO, letters[at + one] ^ _ZERO
-            c, d = letters[at + np.uint64(2)] ^ _ZERO, letters[at + np.uint64(3)] ^ _ZERO
-            whole = 1000 * a + 100 * b + 10 * c + d
-            if max(max(a, b), max(c, d)) < 10 and whole <= EOBS_MOST:
-                out[count] = whole
-                at, count = at + np.uint64(5), count + one
-                continue
+        # Nearly every count has four digits, and taking them at once is four times as fast.
+        while at + np.uint64(4) < end and letters[at + np.uint64(4)] == _SPACE:
+            four = np.int64(fours[at]) ^ 0x30303030
+            pairs = (10 * four + (four >> 8)) & 0x00FF00FF
+            whole = (100 * pairs + (pairs >> 16)) & 0xFFFF
+            if ((four + 0x76767676) | four) & 0x80808080 or whole > EOBS_MOST:
+                break
+            out[count] = whole
+            at, count = at + np.uint64(5), count + one
+        if at == end:
+            break
         if letters[at] <= _SPACE:
             at += one
             continue

@@ -8,6 +8,7 @@ import pandas as pd
 
 from movebehav.geodesy import to_xyz
 from movebehav.readers.names import UNITS
+from movebehav.timeline import grouped
 
 # How many times too high a speed in each unit reads, when it is taken for m/s; and the reverse.
 _FACTORS = {"km/h": 3.6, "knots": 3600 / 1852, "cm/s": 100.0, "m/s, not km/h": 1 / 3.6}
@@ -66,7 +67,7 @@ def checked_speeds(
     track = gps[["micros", "lon", "lat", "speed_m_s"]]
     for (name, stated), code in columns.items():
         rows = np.flatnonzero(good & (gps["speed_column"] == code) & ~np.isnan(speed))
-        groups = [rows[at] for at in pd.Series(rows).groupby(animal[rows]).indices.values()]
+        groups = [rows[at] for at in grouped(animal[rows]).values()]
         verdicts = [speed_factor(track.iloc[group]) for group in groups]
         if stated != "km/h":
             verdicts = [

@@ -92,8 +92,8 @@ def make_slab(
     runs["source"], runs["micros"], runs["rate_hz"] = sources, micros, rate_hz
     runs["axes"] = ~np.isnan(samples[runs["first"]]) @ np.array([1, 2, 4])
     probes, probe_runs = probe(samples, lengths)
-    with np.errstate(invalid="ignore"):
-        counts = samples.astype(np.int16)
-    if np.array_equal(counts, samples):
-        samples = counts
+    if samples.dtype != np.int16:
+        with np.errstate(invalid="ignore"):
+            counts = samples.astype(np.int16)
+        samples = counts if np.array_equal(counts, samples) else samples
     return Slab(samples, xxhash.xxh3_128_hexdigest(samples.data), runs, probes, probe_runs)

@@ -15,6 +15,7 @@ from movebehav.readers import cells
 from movebehav.readers.layout import Layout
 from movebehav.readers.names import key
 from movebehav.readers.reference import Deployment
+from movebehav.timeline import grouped
 
 _SAME_PLACE_M, _DRIFT_M_S = 3000.0, 5.0
 _NO_NAME = ("", "na", "none", "null", "unknown", "0")
@@ -66,7 +67,7 @@ def deployed_wearers(
         of_tag[deployment.tag].append(deployment)
         of_animal[deployment.animal].append(deployment)
     codes, wearers = codes.copy(), list(wearers)
-    for code, rows in pd.Series(codes).groupby(codes).indices.items():
+    for code, rows in grouped(codes).items():
         animal, tag, _ = wearers[code]
         periods = of_tag[tag] if tag else []
         periods = periods or [d for d in of_animal[animal or ""] if tag is None or d.tag is None]

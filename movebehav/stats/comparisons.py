@@ -25,12 +25,8 @@ _OF_DAYS = Table(
 
 def bonferroni(p_values: Any) -> np.ndarray:
     """Each p times the number of tests that were made, which are those that are not null."""
-    adjusted = np.array(p_values, dtype=float)
-    if (made := ~np.isnan(adjusted)).any():
-        from statsmodels.stats.multitest import multipletests
-
-        adjusted[made] = multipletests(adjusted[made], method="bonferroni")[1]
-    return adjusted
+    p = np.asarray(p_values, dtype=float)
+    return np.minimum(p * np.count_nonzero(~np.isnan(p)), 1)
 
 
 def _paired_test(values: np.ndarray, controls: np.ndarray, n_tests: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from movebehav.compiled import kernel
 from movebehav.geodesy import to_xyz
 from movebehav.schema.movement import FIXES, REJECTED
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import run_bounds, run_index, run_starts, to_seconds
+from movebehav.timeline import run_bounds, run_index, run_starts, time_order, to_seconds
 
 # What each way of mending an impossible step costs; the cheapest wins. A stretch that is cut off
 # by impossible steps is cheap to drop, one at a track's end less so, and a fix with a good
@@ -42,7 +42,7 @@ def clean(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> tuple[pd.DataFr
         **{name: np.nan for name in ("height_m", "speed_m_s", "error") if name not in fixes}
     )
     animal, seconds = pd.factorize(fixes["animal"], sort=True)[0], to_seconds(fixes["time"])
-    order = np.lexsort([seconds, animal])
+    order = time_order(animal, seconds)
     xyz = to_xyz(fixes["lon"], fixes["lat"])
     first = run_starts(animal[order], seconds[order])
     if not first.all():
@@ -52,7 +52,11 @@ def clean(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> tuple[pd.DataFr
         fixes["speed_m_s"].between(0, _READING_OVER_LIMIT * settings.max_speed_m_s)
     )
     keep = _without_spikes(
-        xyz[order], seconds[order], reading.to_numpy()[order], run_bounds(animal[order]), settings
+        xyz.take(order, axis=0),
+        seconds[order],
+        reading.to_numpy()[order],
+        run_bounds(animal[order]),
+        settings,
     )
 
     rejected = fixes.iloc[np.concatenate([duplicates, order[~keep]])]
@@ -99,7 +103,8 @@ def _without_spikes(
     bounds: np.ndarray,
     settings: Settings,
 ) -> np.ndarray:
-    length, duration = np.linalg.norm(np.diff(xyz, axis=0), axis=1), np.diff(seconds)
+    steps, duration = np.diff(xyz, axis=0), np.diff(seconds)
+    length = np.sqrt(np.einsum("ij,ij->i", steps, steps))
     # The tag's own speed vouches for a fast step, when it is fast at both ends.
     limit = np.fmax(settings.max_speed_m_s, 1.2 * np.minimum(reading[1:], reading[:-1]))
     impossible = length > limit * duration + settings.position_error_m

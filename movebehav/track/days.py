@@ -13,6 +13,7 @@ from movebehav.timeline import (
     links,
     run_index,
     run_starts,
+    ticks,
     to_seconds,
 )
 from movebehav.track.calendar import day_seconds, solar_offsets_at
@@ -44,7 +45,8 @@ def daily_measures(
     clock = day_seconds(fixes, lon, settings)
     crossing = first[linked[first]]
     earlier = np.zeros(len(fixes))
-    earlier[crossing] = 1 - clock[crossing] % DAY_S / (clock[crossing] - clock[crossing - 1])
+    edge = ticks(clock[crossing], DAY_S) * DAY_S
+    earlier[crossing] = 1 - (clock[crossing] - edge) / (clock[crossing] - clock[crossing - 1])
     earlier = earlier.clip(0, 1)
 
     def by_day(amount: np.ndarray, before_edge: np.ndarray = earlier) -> np.ndarray:
@@ -126,7 +128,7 @@ def _from_bursts(
     solar = np.nan_to_num(to_seconds(bursts["time"]) + solar_offsets_at(bursts, fixes))
     # The activity hours lie around noon, or around midnight for days that run from noon to noon.
     middle = 0 if 6 < settings.day_start < 18 else DAY_S / 2
-    from_middle = np.abs((solar - middle + DAY_S / 2) % DAY_S - DAY_S / 2)
+    from_middle = np.abs(solar - middle - np.rint((solar - middle) / DAY_S) * DAY_S)
     active_mean, seen_s = weighted(weight * (from_middle <= settings.activity_hours * 1800))
     usual_s = (
         pd.Series(np.where(seen_s > 0, seen_s, np.nan)).groupby(days["animal"]).transform("median")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.files import PathLike
-from movebehav.geodesy import chord_m
+from movebehav.geodesy import apart_m
 from movebehav.schema.movement import FIXES, FLIGHTS
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
@@ -108,7 +108,7 @@ def _that_moved(
         return fast
     low, high = widened(first, stop, linked)
     run, rows = rows_of_runs(low, high)
-    reach = np.maximum.reduceat(chord_m(fixes, low[run], rows), run_bounds(run)[:-1])
+    reach = np.maximum.reduceat(apart_m(fixes, low[run], rows), run_bounds(run)[:-1])
     claims = np.append(
         0,
         np.cumsum(
@@ -145,7 +145,7 @@ def _settled(
     allowed = np.maximum(
         settings.position_error_m, _SETTLED_DRIFT_M_S * (seconds[later] - seconds[rows])
     )
-    stays = (chord_m(fixes, rows, later) <= allowed) & ~(restless[rows] & restless[later])
+    stays = (apart_m(fixes, rows, later) <= allowed) & ~(restless[rows] & restless[later])
     height = fixes["height_m"].to_numpy()
     stays &= ~(np.abs(height[later] - height[rows]) > _CLIMB_M)  # A thermal can stay in one place.
     opened = np.bincount(rows[stays], minlength=len(slow) + 1) - np.bincount(

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyproj
+from scipy.spatial import KDTree
 
 from movebehav.errors import InputError, require_extra
 from movebehav.files import PathLike
 from movebehav.geodesy import to_xyz
-from movebehav.timeline import run_index, run_starts
+from movebehav.timeline import run_index, run_starts, ticks
 
 _NEARBY_M = 1000.0
 _CELL_M = 200.0
@@ -79,8 +80,6 @@ def ground_from_track(
 
     `bounds` are the animals' rows. Where an animal never settles, its lowest fixes stand in.
     """
-    from scipy.spatial import KDTree
-
     height, animal = fixes["height_m"].to_numpy(), run_index(bounds)
     ground = pd.Series(height).groupby(animal).quantile(0.02).to_numpy()[animal[rows]]
     anchors = np.flatnonzero(settled & ~np.isnan(height))
@@ -93,7 +92,7 @@ def ground_from_track(
         return xyz
 
     xyz = places(anchors)
-    cell = pd.factorize((xyz // _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1]))[0]
+    cell = pd.factorize(ticks(xyz, _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1]))[0]
     level = pd.Series(height[anchors]).groupby(cell).median().to_numpy()
     centres = np.zeros((len(level), 3))
     centres[cell] = xyz

@@ -14,6 +14,7 @@ from movebehav.timeline import (
     run_bounds,
     run_index,
     run_starts,
+    ticks,
     to_seconds,
 )
 from movebehav.track.calendar import local_dates
@@ -113,7 +114,7 @@ def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
     gaps = np.zeros(len(table), bool)
     for rows in animal_rows(table).values():
         steps = np.diff(seconds[rows])
-        slots = run_bounds(seconds[rows] // 600)
+        slots = run_bounds(ticks(seconds[rows], 600))
         slot, place = expand(np.diff(slots))
         lasting = seconds[rows][slots[1:] - 1] - seconds[rows][slots[:-1]] > _CLUSTER_S
         counts = (place == 0) | ((place == 2) & lasting[slot])
@@ -121,7 +122,7 @@ def find_gaps(table: pd.DataFrame, settings: Settings) -> np.ndarray:
         long = np.flatnonzero(steps[counted] > min(settings.gap_s, DAY_S))
         if not len(long):
             continue
-        typical = np.quantile(steps[counted], 0.5, method="lower")
+        typical = np.sort(steps[counted])[(len(counted) - 1) // 2]
         padded = np.pad(steps[counted], _NEIGHBOURS, constant_values=typical)
         around = np.lib.stride_tricks.sliding_window_view(padded, _NEIGHBOURS)
         before, after = (np.sort(around[at], axis=1)[:, 1] for at in (long, long + _NEIGHBOURS + 1))
@@ -149,7 +150,7 @@ def thinned(seconds: np.ndarray, starts: np.ndarray, interval_s: float) -> np.nd
     bounds = run_bounds(np.cumsum(starts))
     since = seconds - np.repeat(seconds[bounds[:-1]], np.diff(bounds))
     before, after = half_steps(seconds, ~starts)
-    keep = (since + after) // interval_s > (since - before) // interval_s
+    keep = ticks(since + after, interval_s) > ticks(since - before, interval_s)
     keep |= np.maximum(before, after) >= 0.375 * interval_s
     keep[bounds[:-1]] = keep[bounds[1:] - 1] = True
     return keep
