@@ -19,6 +19,7 @@ from movebehav.readers.read import read
 from movebehav.readers.study import Study
 from movebehav.readers.training_tables import read_labelled
 from movebehav.results import Results
+from movebehav.saving import Saving
 from movebehav.settings import Settings
 
 _PATHS = ("labels", "model", "reference", "calibration", "dem", "core", "phases")
@@ -202,18 +203,20 @@ def run(
     if inputs.labels:
         progress("Training a model")
         model = train(inputs.labelled(study), seed=settings.seed)
-    results = analyse(
-        study,
-        model,
-        settings,
-        dem=inputs.dem,
-        core=inputs.core,
-        phases=inputs.phases,
-        cache=cache,
-        progress=progress,
-        **workers,
-    )
-    del study
-    progress("Writing the GeoPackage and the report")
-    results.save(out, inputs.with_paths(lambda path: _seen_from(out, path)).given())
+    with Saving(out) as saving:
+        results = analyse(
+            study,
+            model,
+            settings,
+            dem=inputs.dem,
+            core=inputs.core,
+            phases=inputs.phases,
+            cache=cache,
+            progress=progress,
+            early=saving.begin,
+            **workers,
+        )
+        del study
+        progress("Writing the GeoPackage and the report")
+        saving.finish(results.record, inputs.with_paths(lambda path: _seen_from(out, path)).given())
     return results

@@ -26,7 +26,7 @@ from movebehav.schema import TABLES
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.stats.budgets import time_budgets
 from movebehav.stats.comparisons import compare_phases
-from movebehav.stats.seasons import compare_seasons, load_mixed_models
+from movebehav.stats.seasons import compare_seasons
 from movebehav.track.animals import describe_animals, with_attributes
 from movebehav.track.cleaning import clean
 from movebehav.track.days import daily_measures
@@ -50,6 +50,7 @@ def analyse(
     scheduler: Any = None,
     cache: bool = True,
     progress: Callable[[str], None] = lambda _: None,
+    early: Callable[[str, pd.DataFrame], None] = lambda *_: None,
 ) -> Results:
     """Everything from clean tracks to the paired comparison. With GPS alone, all that GPS can give.
 
@@ -66,6 +67,7 @@ def analyse(
         scheduler: A Dask client, or a scheduler's address, to work on in their place.
         cache: Whether to keep the per-burst work, and to reuse that of earlier runs.
         progress: Called with the name of each stage as it begins.
+        early: Called with "fixes" and with "bursts", and that table, as soon as it is final.
     """
     settings = settings or DEFAULTS
     _check(study, model, settings)
@@ -75,36 +77,35 @@ def analyse(
         tracking = beside.submit(_tracks_and_places, study, settings, dem)
         measures = measure_bursts(study, model, workers=workers, scheduler=scheduler, cache=cache)
         fixes, rejected, at_roost, roosts, stops, ranges = tracking.result()
-        notes = [
-            *study.notes,
-            *(model.examples.bursts.notes if model else ()),
-            *measures.attrs.pop("notes", ()),
-        ]
-        progress("Finding days, stops and forays")
-        beside.submit(load_mixed_models, roosts)
-        fixes, bursts = join_behaviour(fixes, measures, settings)
-        del measures
-        days = daily_measures(fixes, bursts, settings)
-        seasons = beside.submit(compare_seasons, days, settings)
-        budgets = beside.submit(time_budgets, bursts, model, settings)
-        flights = beside.submit(find_flights, fixes, bursts)
-        stops = find_eating(stops, bursts, settings, classes)
-        sites, roosts, stops = find_sites(roosts, stops, settings)
-        days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
-        homes = find_homes(roosts, days, settings, core)
-        days = TABLES["days"].conform(add_phases(days, roosts, fixes, homes, settings, phases))
-        forays, found = find_forays(days, fixes, homes), find_phases(days, fixes, settings)
+    notes = [
+        *study.notes,
+        *(model.examples.bursts.notes if model else ()),
+        *measures.attrs.pop("notes", ()),
+    ]
+    progress("Finding days, stops and forays")
+    fixes, bursts = join_behaviour(fixes, measures, settings)
+    del measures
+    fixes = TABLES["fixes"].conform(fixes.assign(stop_id=stop_ids(fixes, stops)))
+    early("fixes", fixes)
+    early("bursts", bursts)
+    flights, days = find_flights(fixes, bursts), daily_measures(fixes, bursts, settings)
+    stops = find_eating(stops, bursts, settings, classes)
+    sites, roosts, stops = find_sites(roosts, stops, settings)
+    days = count_stops(days.merge(at_roost, on=["animal", "date"]), stops, bursts)
+    homes = find_homes(roosts, days, settings, core)
+    days = TABLES["days"].conform(add_phases(days, roosts, fixes, homes, settings, phases))
+    forays, found = find_forays(days, fixes, homes), find_phases(days, fixes, settings)
 
-        progress("Comparing")
-        pairs, comparisons = compare_phases(days, found, forays, settings)
+    progress("Comparing")
+    pairs, comparisons = compare_phases(days, found, forays, settings)
     scores = model.scores if model else None
     animals = describe_animals(fixes, rejected, bursts, study.animals)
     tables = {
         "animals": animals,
-        "fixes": fixes.assign(stop_id=stop_ids(fixes, stops)),
+        "fixes": fixes,
         "rejected": rejected,
         "bursts": bursts,
-        "flights": flights.result(),
+        "flights": flights,
         "days": with_attributes(days, study.animals),
         "stops": stops,
         "roosts": roosts,
@@ -114,8 +115,8 @@ def analyse(
         "phases": found,
         "pairs": pairs,
         "comparisons": comparisons,
-        "seasons": seasons.result(),
-        "time_budgets": budgets.result(),
+        "seasons": compare_seasons(days, settings),
+        "time_budgets": time_budgets(bursts, model, settings),
         "classifier_scores": scores.per_class if scores else pd.DataFrame(),
         "confusion": scores.confusion_table() if scores else pd.DataFrame(),
     }

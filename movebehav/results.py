@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from movebehav.export.csv_tables import CSV_TABLES, write_csv
 from movebehav.export.geopackage import writing_geopackage
 from movebehav.export.loading import read_record
-from movebehav.export.settings_file import settings_text
 from movebehav.files import PathLike, replacing
 from movebehav.geometry import fix_rows, shapes
 from movebehav.record import Record
 from movebehav.report.findings import findings
+from movebehav.saving import Saving, write_report, write_tables
 from movebehav.schema import TABLES
 from movebehav.settings import Settings
 from movebehav.timeline import animal_rows
@@ -125,47 +124,25 @@ class Results:
     def to_html(self, path: PathLike) -> None:
         """Write the report: one file, which needs no network."""
         with replacing(path) as scratch:
-            self._write_report(scratch)
+            write_report(self.record, scratch)
 
     def to_geopackage(self, path: PathLike) -> None:
         """Write every table, styled for QGIS. Layers that were added to that file are kept."""
-        with (
-            replacing(path) as scratch,
-            writing_geopackage(self.record, scratch, Path(path).expanduser()),
-        ):
-            pass
+        with writing_geopackage(path) as package:
+            package.add_the_rest(self.record)
 
     def to_csv(self, folder: PathLike) -> None:
         """Write `<table>.csv` for all the tables but `fixes` and `bursts`."""
         with ExitStack() as files:
-            self._write_tables(Path(folder), files)
+            write_tables(self.record, Path(folder), files)
 
     def save(self, folder: PathLike, inputs: Mapping[str, Any] | None = None) -> None:
         """Write `study.gpkg`, `report.html`, `tables/` and `settings.toml`, with any `inputs`.
 
         No earlier file is replaced until all the new ones are whole.
         """
-        out = Path(folder).expanduser()
-        with ExitStack() as files:
-            settings, report, package = (
-                files.enter_context(replacing(out / name))
-                for name in ("settings.toml", "report.html", "study.gpkg")
-            )
-            with writing_geopackage(self.record, package, out / "study.gpkg"):
-                settings.write_text(settings_text(self.settings, inputs or {}), encoding="utf-8")
-                self._write_tables(out / "tables", files)
-                self._write_report(report)
-
-    def _write_report(self, path: Path) -> None:
-        from movebehav.report.page import report_page
-
-        path.write_text(report_page(self.record), encoding="utf-8")
-
-    def _write_tables(self, folder: Path, files: ExitStack) -> None:
-        for name in CSV_TABLES:
-            write_csv(
-                self.record.tables[name], files.enter_context(replacing(folder / f"{name}.csv"))
-            )
+        with Saving(folder) as saving:
+            saving.finish(self.record, inputs or {})
 
     def _sizes(self) -> str:
         return ", ".join(f"{name} {len(table):,}" for name, table in self.record.tables.items())

@@ -25,12 +25,11 @@ def hostile():
     return analysed(*(nightly(np.zeros(3), name, seed=k) for k, name in enumerate(HOSTILE)))
 
 
-@pytest.fixture(scope="module", params=["small pages", "large pages"])
+@pytest.fixture(scope="module", params=["one batch", "several"])
 def package(request, tmp_path_factory, vulture_results):
     folder = tmp_path_factory.mktemp("saved")
     with pytest.MonkeyPatch.context() as patch:
-        if request.param == "large pages":
-            patch.setattr("movebehav.export.geopackage._FIXES_FOR_LARGE_PAGES", 0)
+        if request.param == "several":
             patch.setattr("movebehav.export.rows._ROWS_A_BATCH", 1000)
         vulture_results.save(folder)
     return folder / "study.gpkg"

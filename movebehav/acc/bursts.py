@@ -126,7 +126,8 @@ class Bursts:
 
     def impossible(self) -> np.ndarray:
         """Which bursts have a sample of over 50 g, which is a code for a fault and no movement."""
-        if not (len(self) and np.fmax.reduce(np.abs(self.samples), axis=None) > _MOST_M_S2):
+        ends = (extreme.reduce(self.samples, None, initial=0) for extreme in (np.fmin, np.fmax))
+        if max(map(abs, ends)) <= _MOST_M_S2:
             return np.zeros(len(self), bool)
         return np.logical_or.reduceat(
             (np.abs(self.samples) > _MOST_M_S2).any(axis=1), self.offsets[:-1]

@@ -141,11 +141,13 @@ def from_tiles(tiles: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def _pick(tiles: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for k in range(len(rows)):
-        source, target = tiles[rows[k] // TILE], out[k // TILE]
-        taken, put = np.uint64(rows[k] % TILE), np.uint64(k % TILE)
-        for feature in range(len(source)):
-            target[feature, put] = source[feature, taken]
+    source, size = tiles.reshape(-1), tiles.shape[1] * TILE
+    for tile in range(len(out)):
+        chosen = rows[tile * TILE : (tile + 1) * TILE]
+        starts = (chosen // TILE * size + chosen % TILE).astype(np.uint64)
+        for feature in range(tiles.shape[1]):
+            for k in range(len(starts)):
+                out[tile, feature, k] = source[starts[k] + np.uint64(feature * TILE)]
 
 
 @kernel

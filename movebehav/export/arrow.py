@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from movebehav.schema import TABLES
 from movebehav.timeline import DATE_DTYPE
@@ -20,6 +21,11 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
         if label != "geometry"
     }
     return pa.table(columns)
+
+
+def time_text(times: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """As in 2024-06-01 10:00:00.123Z. Arrow takes ten times as long if it sees the zone."""
+    return pc.binary_join_element_wise(times.cast(pa.timestamp("ms")).cast(pa.string()), "Z", "")
 
 
 def _column(values: pd.Series, is_date: bool) -> pa.Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from movebehav.export.arrow import to_arrow
+from movebehav.export.arrow import time_text, to_arrow
 from movebehav.schema import TABLES
 
 CSV_TABLES = tuple(name for name in TABLES if name not in ("fixes", "bursts"))
@@ -17,13 +17,7 @@ CSV_TABLES = tuple(name for name in TABLES if name not in ("fixes", "bursts"))
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     table = to_arrow(frame)
-    texts = [
-        pa.types.is_string(kind) or pa.types.is_large_string(kind) for kind in table.schema.types
-    ]
-    columns = [
-        _defused(column) if is_text else column
-        for column, is_text in zip(table.columns, texts, strict=True)
-    ]
+    columns = list(map(_as_written, table.columns))
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(
         pa.table(columns, names=_defused(pa.array(table.column_names)).to_pylist()), sink
@@ -32,6 +26,13 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     # Excel needs the mark to read accents, and some programs trip on it, so it comes only with
     # them.
     path.write_bytes(content if content.isascii() else codecs.BOM_UTF8 + content)
+
+
+def _as_written(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type):
+        return time_text(column)
+    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+    return _defused(column) if is_text else column
 
 
 def _defused(text: pa.Array | pa.ChunkedArray) -> pa.Array:

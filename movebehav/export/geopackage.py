@@ -4,106 +4,118 @@ import json
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from movebehav.errors import OutputError
-from movebehav.export.arrow import to_arrow
-from movebehav.export.rows import Geometries, filling
+from movebehav.export.layers import Layer
+from movebehav.export.rows import Geometries
 from movebehav.export.styles import layer_style
+from movebehav.files import PathLike, replacing
 from movebehav.geometry import shapes
 from movebehav.record import Record
 from movebehav.schema import TABLES
 
 FORMAT_VERSION = 1
 RUN_TABLE, STYLE_TABLE, STYLE_NAME = "movebehav_run", "layer_styles", "movebehav"
-_GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "MultiPolygon"}
-_FIXES_FOR_LARGE_PAGES = 100_000
 _STYLE_COLUMNS = (
     "f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName",
     "styleQML", "styleSLD", "useAsDefault", "description", "owner", "ui", "update_time",
 )  # fmt: skip
+_STYLE_TYPES = {"useAsDefault": pa.bool_(), "update_time": pa.timestamp("ms", "UTC")}
+_NO_STYLES = Layer(
+    STYLE_TABLE,
+    pa.schema(dict.fromkeys(_STYLE_COLUMNS, pa.string()) | _STYLE_TYPES).empty_table(),
+)
 
 
-@dataclass(frozen=True)
-class _Layer:
-    """`renamed` has the first names of any columns that had to take another."""
+class PackageWriter:
+    """Takes the tables as they become ready, and writes them one by one on its own thread."""
 
-    table: pa.Table
-    description: str
-    shape: str | None = None
-    renamed: dict[str, str] | None = None
+    def __init__(self, path: Path, target: Path, thread: Executor) -> None:
+        self._path, self._target, self._thread = path, target, thread
+        with _complaining(target):
+            self._carried = _carry_over(target, path)
+        self._layers: dict[str, Layer] = {}
+        self._work: list[Future[None]] = []
+        self.given_up = threading.Event()
+
+    def add(self, name: str, table: pd.DataFrame, record: Record | None = None) -> None:
+        """A table of lines or polygons needs its `record` too."""
+        layer = self._layers[name] = Layer.of(name, table)
+
+        def write() -> None:
+            geometries = None
+            if layer.shape == "points":
+                geometries = Geometries.of_points(
+                    *(layer.table[c].to_numpy() for c in ("lon", "lat"))
+                )
+            elif layer.shape and record:
+                geometries = Geometries.of_shapes(shapes(record, name))
+            layer.write(self._path, geometries, self._go_on)
+
+        self._queue(write)
+
+    def add_the_rest(self, record: Record) -> None:
+        for name in TABLES:
+            if name not in self._layers:
+                self.add(name, record.tables[name], record)
+        for layer in [self._run_layer(record), *[_NO_STYLES] * (STYLE_TABLE not in self._carried)]:
+            self._queue(partial(layer.write, self._path, None, self._go_on))
+        self._queue(partial(self._finish, record))
+
+    def wait(self) -> None:
+        with _complaining(self._target):
+            for work in self._work:
+                work.result()
+
+    def _queue(self, step: Callable[[], None]) -> None:
+        def unless_given_up() -> None:
+            self._go_on()
+            step()
+
+        self._work.append(self._thread.submit(unless_given_up))
+
+    def _go_on(self) -> None:
+        if self.given_up.is_set():
+            raise CancelledError
+
+    def _run_layer(self, record: Record) -> Layer:
+        run = {
+            "format_version": FORMAT_VERSION,
+            "settings": record.settings.to_dict(),
+            "info": asdict(record.info),
+            "renamed": {name: self._layers[name].renamed for name in TABLES},
+        }
+        values = [json.dumps(value, ensure_ascii=False) for value in run.values()]
+        table = pa.table({"key": list(run), "value": values})
+        return Layer(RUN_TABLE, table, "The run's settings, notes and versions, as JSON")
+
+    def _finish(self, record: Record) -> None:
+        with closing(sqlite3.connect(self._path)) as database:
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            with database:
+                _write_styles(record, database)
+            if self._carried:
+                database.execute("VACUUM")  # Or the earlier tracks would linger in free pages.
 
 
 @contextmanager
-def writing_geopackage(record: Record, path: Path, earlier: Path) -> Iterator[None]:
-    """Write a new file at `path`, which keeps whatever the user has added to the `earlier` one.
-
-    A second thread writes the rows while the block runs. The file is whole when the block ends.
-    """
-    given_up = threading.Event()
-
-    def go_on() -> None:
-        if given_up.is_set():
-            raise CancelledError
-
-    with _complaining(earlier):
-        layers = {name: _layer(record, name) for name in TABLES}
-        layers[RUN_TABLE] = _run_layer(record, layers)
-        _lay_out(record, layers, path, _carry_over(earlier, path))
-    with ThreadPoolExecutor(1) as beside:
-        writing = beside.submit(_fill, record, layers, path, go_on)
+def writing_geopackage(path: PathLike) -> Iterator[PackageWriter]:
+    """A new file, which keeps whatever the user has added to an earlier one of that name."""
+    with replacing(path) as scratch, ThreadPoolExecutor(1) as thread:
+        writer = PackageWriter(scratch, Path(path).expanduser(), thread)
         try:
-            yield
-            with _complaining(earlier):
-                writing.result()
+            yield writer
+            writer.wait()
         finally:
-            given_up.set()
-
-
-def _lay_out(record: Record, layers: dict[str, _Layer], path: Path, carried: set[str]) -> None:
-    """All of the file but its rows."""
-    import pyogrio
-
-    def create(name: str, schema: pa.Schema, **options: Any) -> None:
-        # GDAL before 3.7, as in QGIS 3.22, warns of the default version, 1.4.
-        options |= {"layer": name, "driver": "GPKG", "dataset_options": {"VERSION": "1.2"}}
-        pyogrio.write_arrow(schema.empty_table(), path, **options)
-
-    for name, layer in layers.items():
-        schema, drawn = layer.table.schema, {}
-        if layer.shape:
-            schema = schema.append(pa.field("geom", pa.large_binary()))
-            kind = _GEOMETRY_TYPES[layer.shape]
-            drawn = {"geometry_name": "geom", "geometry_type": kind, "crs": "EPSG:4326"}
-        create(name, schema, layer_options={"DESCRIPTION": layer.description}, **drawn)
-    if STYLE_TABLE not in carried:
-        kinds = {"useAsDefault": pa.bool_(), "update_time": pa.timestamp("ms", "UTC")}
-        create(STYLE_TABLE, pa.schema(dict.fromkeys(_STYLE_COLUMNS, pa.string()) | kinds))
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        with database:
-            _write_styles(record, database)
-        # Rebuilding sets the size of the pages, and clears the free ones of any earlier tracks.
-        large = len(record.tables["fixes"]) >= _FIXES_FOR_LARGE_PAGES
-        database.executescript(f"PRAGMA page_size = {32768 if large else 4096}; VACUUM")
-
-
-def _fill(record: Record, layers: dict[str, _Layer], path: Path, go_on: Callable[[], None]) -> None:
-    with filling(path, go_on) as filler:
-        for name, layer in layers.items():
-            filler.fill(name, layer.table, _geometries(record, name) if layer.shape else None)
-
-
-def _geometries(record: Record, name: str) -> Geometries:
-    if TABLES[name].shape == "points":
-        return Geometries.of_points(*(record.tables[name][c].to_numpy() for c in ("lon", "lat")))
-    return Geometries.of_shapes(shapes(record, name))
+            writer.given_up.set()
 
 
 @contextmanager
@@ -166,43 +178,6 @@ def _carry_over(earlier: Path, path: Path) -> set[str]:
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
     return tables
-
-
-def _layer(record: Record, name: str) -> _Layer:
-    declared, table = TABLES[name], to_arrow(record.tables[name])
-    taken, fields = {"fid", "geom"}, []
-    renamed: dict[str, str] = {}
-    meanings = {
-        column.name: column.meaning + f" ({column.unit})" * bool(column.unit)
-        for column in declared.columns
-    }
-    for field in table.schema:
-        label = field.name
-        while label.lower() in taken:
-            label += "_"
-        taken.add(label.lower())
-        renamed |= {label: field.name} if label != field.name else {}
-        fields.append(
-            pa.field(
-                label,
-                field.type,
-                metadata={"GDAL:OGR:comment": meanings.get(label, "From the input files")},
-            )
-        )
-    table = pa.table(table.columns, schema=pa.schema(fields))
-    return _Layer(table, f"One row per {declared.row}", declared.shape, renamed)
-
-
-def _run_layer(record: Record, layers: dict[str, _Layer]) -> _Layer:
-    run = {
-        "format_version": FORMAT_VERSION,
-        "settings": record.settings.to_dict(),
-        "info": asdict(record.info),
-        "renamed": {name: layer.renamed for name, layer in layers.items()},
-    }
-    values = [json.dumps(value, ensure_ascii=False) for value in run.values()]
-    table = pa.table({"key": list(run), "value": values})
-    return _Layer(table, "The run's settings, notes and versions, as JSON")
 
 
 def _write_styles(record: Record, database: sqlite3.Connection) -> None:

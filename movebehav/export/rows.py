@@ -3,8 +3,7 @@
 This takes a third of the time that GDAL would, and leaves the interpreter free meanwhile.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
+from movebehav.export.arrow import time_text
 from movebehav.export.rtree import packed_index
 
-_ROWS_A_BATCH, _ROWS_A_STATEMENT, _MOST_PARAMETERS = 2**15, 16, 2000
+_ROWS_A_BATCH, _ROWS_A_STATEMENT, _MOST_PARAMETERS = 2**16, 16, 2000
 _HEADER = [("magic", "S2"), ("version", "u1"), ("flags", "u1"), ("system", "<i4")]
 _LITTLE_ENDIAN, _WITH_ENVELOPE, _EMPTY = 1, 2, 16
 
@@ -55,13 +55,13 @@ def _as_binary(records: np.ndarray) -> pa.Array:
 
 
 @dataclass(frozen=True)
-class Filler:
-    """`go_on` is called between batches, and may raise to end the work."""
-
+class _Filler:
     cursor: Any
     go_on: Callable[[], None]
 
     def fill(self, layer: str, table: pa.Table, geometries: Geometries | None) -> None:
+        for statement in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
+            self._ask(statement)
         # GDAL's triggers count and index row by row, with functions that only GDAL has.
         triggers = self._ask(
             "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?", layer
@@ -76,6 +76,7 @@ class Filler:
             self._index(layer, geometries.bounds)
         for _, definition in triggers:
             self._ask(definition)
+        self._ask("COMMIT")
 
     def _index(self, layer: str, bounds: np.ndarray) -> None:
         rows = np.flatnonzero(~np.isnan(bounds).any(axis=0))
@@ -120,18 +121,19 @@ class Filler:
         return list(self.cursor.fetchall())
 
 
-@contextmanager
-def filling(path: Path, go_on: Callable[[], None]) -> Iterator[Filler]:
-    """The file is a scratch copy until it is whole, so it needs no journal of its own."""
+def fill(
+    path: Path,
+    layer: str,
+    table: pa.Table,
+    geometries: Geometries | None,
+    go_on: Callable[[], None],
+) -> None:
+    """`go_on` is called between batches of rows, and may raise to end the work."""
     from adbc_driver_sqlite import dbapi
 
     try:
         with dbapi.connect(str(path), autocommit=True) as database, database.cursor() as cursor:
-            filler = Filler(cursor, go_on)
-            for statement in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
-                filler._ask(statement)
-            yield filler
-            filler._ask("COMMIT")
+            _Filler(cursor, go_on).fill(layer, table, geometries)
     except dbapi.Error as error:
         raise RuntimeError(str(error)) from error
 
@@ -139,8 +141,7 @@ def filling(path: Path, go_on: Callable[[], None]) -> Iterator[Filler]:
 def _as_stored(column: pa.Array) -> pa.Array:
     """Dates and times are text in a GeoPackage: 2024-06-01, and 2024-06-01T10:00:00.123Z."""
     if pa.types.is_timestamp(column.type):
-        text = column.cast(pa.timestamp("ms")).cast(pa.string())
-        return pc.binary_join_element_wise(pc.binary_replace_slice(text, 10, 11, "T"), "Z", "")
+        return pc.binary_replace_slice(time_text(column), 10, 11, "T")
     if pa.types.is_date(column.type):
         return column.cast(pa.string())
     # SQLite's integers are signed, so GDAL declares the widest unsigned ones as real numbers.

@@ -41,9 +41,7 @@ class Table:
         """`frame` with the declared columns first and typed, null where absent; others follow."""
         frame = frame.reset_index(drop=True)
         declared = {
-            column.name: frame[column.name].astype(DTYPES[column.kind])
-            if column.name in frame and frame[column.name].notna().any()
-            else pd.Series(index=frame.index, dtype=DTYPES[column.kind])
+            column.name: _typed(frame.get(column.name), DTYPES[column.kind], frame.index)
             for column in self.columns
         }
         others = {name: frame[name] for name in frame if name not in declared}
@@ -66,6 +64,12 @@ class Table:
         back = np.diff(to_seconds(frame["time"])) < 0
         if (back & ~first[1:]).any() or frame["animal"][first].duplicated().any():
             raise InputError(f"The {self.name} table must be sorted by animal and then by time.")
+
+
+def _typed(values: pd.Series | None, dtype: str, index: pd.Index) -> pd.Series:
+    if values is not None and (values.dtype == dtype or values.notna().any()):
+        return values.astype(dtype)
+    return pd.Series(index=index, dtype=dtype)
 
 
 ANIMAL = Column("animal", "text", "The animal's name")

@@ -1,6 +1,5 @@
 """Each month, or each of the user's periods, against the annual mean."""
 
-import importlib
 import warnings
 from collections.abc import Sequence
 
@@ -35,12 +34,6 @@ def animal_means(days: pd.DataFrame, measure: str, settings: Settings) -> pd.Dat
         .agg(["mean", "size"])
         .reset_index()
     )
-
-
-def load_mixed_models(days: pd.DataFrame) -> None:
-    """Import statsmodels ahead, if these days could need it. That takes longer than the fits."""
-    if days["animal"].nunique() >= _FEWEST_ANIMALS and days["date"].dt.month.nunique() > 1:
-        importlib.import_module("statsmodels.regression.mixed_linear_model")
 
 
 def compare_seasons(
