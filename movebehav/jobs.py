@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from movebehav.acc.bursts import Bursts
 from movebehav.classify.model_file import load_model
 from movebehav.classify.training import train
@@ -204,6 +206,12 @@ def run(
         progress("Training a model")
         model = train(inputs.labelled(study), seed=settings.seed)
     with Saving(out) as saving:
+
+        def write_early(name: str, table: pd.DataFrame) -> None:
+            if study.acc:  # The samples are done with, and the GeoPackage can have their room.
+                study.acc.spool.close()
+            saving.begin(name, table)
+
         results = analyse(
             study,
             model,
@@ -213,10 +221,9 @@ def run(
             phases=inputs.phases,
             cache=cache,
             progress=progress,
-            early=saving.begin,
+            early=write_early,
             **workers,
         )
-        del study
         progress("Writing the GeoPackage and the report")
         saving.finish(results.record, inputs.with_paths(lambda path: _seen_from(out, path)).given())
     return results

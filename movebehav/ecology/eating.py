@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from movebehav.compiled import kernel
 from movebehav.geodesy import apart_m, to_xyz
 from movebehav.schema.ecology import STOPS
 from movebehav.schema.movement import BURSTS
@@ -20,6 +21,7 @@ from movebehav.timeline import (
 )
 
 _PAUSE_IN_A_MEAL_S = 3600.0
+_RUNNING, _EATING = 0, 1  # Any other role is negative.
 
 
 def find_eating(
@@ -54,8 +56,8 @@ def find_eating(
         stops, bursts, code, [settings.role_of(name) for name in names], settings
     )
     measured = np.bincount(stop, minlength=len(stops)) > 0
-    running = np.bincount(stop[role == "running"], minlength=len(stops))
-    stop, time = stop[role == "eating"], time[role == "eating"]
+    running = np.bincount(stop[role == _RUNNING], minlength=len(stops))
+    stop, time = stop[role == _EATING], time[role == _EATING]
     stop = _meals_kept_whole(stops, stop, time, settings)
     eating = np.bincount(stop, minlength=len(stops))
     rule = np.select([eating > 1, (eating == 1) & (running >= 2)], [1, 2], 0)
@@ -119,20 +121,32 @@ def _measurements(
         stop, ticks(time - (first - lead)[run_index(bounds)], settings.eating_slot_s)
     )
     # Behaviours with one role pool their votes. A tie goes to the one that claims the least.
-    labels = np.array(["other", "running", "eating"])
     column = np.array(
         [
-            {"running": len(roles), "eating": len(roles) + 1}.get(role or "", k)
+            {"running": len(roles) + _RUNNING, "eating": len(roles) + _EATING}.get(role or "", k)
             for k, role in enumerate(roles)
         ],
         int,
     )
-    votes = np.bincount(
-        run_index(bounds) * (len(roles) + 2) + column[code],
-        minlength=(len(bounds) - 1) * (len(roles) + 2),
-    )
-    winner = votes.reshape(-1, len(roles) + 2).argmax(axis=1)
-    return stop[bounds[:-1]], time[bounds[:-1]], labels[(winner - len(roles) + 1).clip(0)]
+    winner = np.empty(len(bounds) - 1, np.int64)
+    _most_frequent(column[code], bounds, np.zeros(len(roles) + 2, np.int64), winner)
+    return stop[bounds[:-1]], time[bounds[:-1]], winner - len(roles)
+
+
+@kernel
+def _most_frequent(
+    choices: np.ndarray, bounds: np.ndarray, votes: np.ndarray, out: np.ndarray
+) -> None:
+    """In each run of choices; of equals, the lowest."""
+    for run in range(len(out)):
+        best = choices[bounds[run]]
+        for k in range(bounds[run], bounds[run + 1]):
+            votes[choices[k]] += 1
+            if (votes[choices[k]], -choices[k]) > (votes[best], -best):
+                best = choices[k]
+        for k in range(bounds[run], bounds[run + 1]):
+            votes[choices[k]] = 0
+        out[run] = best
 
 
 def _meals_kept_whole(

@@ -24,7 +24,7 @@ class Gatherer:
     def __init__(self) -> None:
         self.notes: list[str] = []
         self.files: list[dict[str, Any]] = []
-        self.gps, self.acc = GpsRows(self.notes), AccRows(self.notes)
+        self.gps, self.acc = GpsRows(self.notes), AccRows()
         self._examples: dict[str, str] = {}
 
     def add(self, table: OpenTable, layout: Layout, pieces: Iterable[Scanned]) -> None:

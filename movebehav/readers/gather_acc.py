@@ -18,9 +18,9 @@ from movebehav.timeline import grouped, run_starts, time_order
 
 
 class AccRows:
-    def __init__(self, notes: list[str]) -> None:
+    def __init__(self) -> None:
         self.sources: dict[tuple[Wearer, str | None], int] = {}
-        self._notes = notes
+        self.notes: list[str] = []
         self._spool: Spool | None = None
         self._sorter: SampleSorter | None = None
         self._slabs: list[tuple[Stored, str]] = []
@@ -59,7 +59,7 @@ class AccRows:
             for slab in self._sorter.slabs():
                 self._store(slab)
             if set_aside := +self._sorter.set_aside:
-                self._notes.append(f"Acceleration set aside: {counted(set_aside)}.")
+                self.notes.append(f"Acceleration set aside: {counted(set_aside)}.")
         if self._spool is None:
             return None
         animals = pd.array([names[wearer] for wearer, _ in self.sources], "str")
@@ -83,7 +83,7 @@ class AccRows:
             order = order[np.lexsort([-runs["length"][order], np.cumsum(first)])]
         set_aside["bursts that came twice"] = int((~first).sum())
         if set_aside := +set_aside:
-            self._notes.append(f"Acceleration set aside: {counted(set_aside)}.")
+            self.notes.append(f"Acceleration set aside: {counted(set_aside)}.")
         return runs.take(order[first])
 
     def _calibrations(
@@ -112,7 +112,7 @@ class AccRows:
                 numbers[[source for source, _ in sources]] = chosen.numbers()
         for (usable, account), labels in sorted(outcomes.items()):
             which = listing(sorted(labels, key=str), 5)
-            self._notes.append(
+            self.notes.append(
                 f"Acceleration of {which} was put in m/s² from {account}."
                 if usable
                 else f"Acceleration of {which} gives no behaviour or ODBA: {account}. Give its "

@@ -1,6 +1,7 @@
 """`read`: from whatever the user has to a `Study`."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -133,8 +134,11 @@ def read(
             pieces = table.pieces(layout.needed)
             gatherer.add(table, layout, pool.map(partial(scan, layout, deployments), pieces))
     animal_of, read_from = gatherer.names(), [table.name for table, _ in tracking]
-    fixes, rejected = gatherer.gps.tables(animal_of, read_from, "speed" not in options.units)
-    acc = gatherer.acc.acceleration(animal_of, listed, estimate, axes)
+    with ThreadPoolExecutor(1) as beside:
+        indexing = beside.submit(gatherer.acc.acceleration, animal_of, listed, estimate, axes)
+        fixes, rejected = gatherer.gps.tables(animal_of, read_from, "speed" not in options.units)
+    acc = indexing.result()
+    gatherer.notes += gatherer.acc.notes
     worn = {name for wearer, animal in animal_of.items() for name in (wearer.tag, animal)}
     if acc is not None and of_calibration and not worn & listed.keys():
         raise InputError(

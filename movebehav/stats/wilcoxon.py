@@ -1,6 +1,7 @@
 """The paired Wilcoxon signed-rank test as R gives it, with an effect size."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +64,7 @@ def wilcoxon(x: ArrayLike, y: ArrayLike | None = None) -> WilcoxonResult:
     return WilcoxonResult(v, float(p), n, "normal approximation")
 
 
+@cache
 def _null_cdf(n: int) -> np.ndarray:
     """P(V <= v) for each v. The interval needs its quantiles, which scipy does not offer."""
     ways = np.zeros(n * (n + 1) // 2 + 1)

@@ -1,5 +1,7 @@
 """Joining bursts and fixes: each fix gets a behaviour, and each burst the state of the gate."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -22,39 +24,52 @@ def join_behaviour(
     """
     FIXES.require(fixes, "animal", "time", "lon", "in_flight", "flight_id")
     BURSTS.require_sorted(measures)
+    with ThreadPoolExecutor(1) as beside:
+        timing = beside.submit(_in_time, measures, fixes, settings)
+        burst_of, fix_of = _nearest(fixes, measures, settings.join_tolerance_s)
+        judged = verdicts(measures, settings)
+        at_fixes = beside.submit(judged.at, burst_of, fixes["in_flight"].array)
+        in_flight = fixes["in_flight"].array.take(fix_of, allow_fill=True)
+        bursts = measures[["animal", "time", "duration_s", "odba_m_s2", "wingbeat_hz"]].assign(
+            in_flight=in_flight,
+            flight_id=fixes["flight_id"].array.take(fix_of, allow_fill=True),
+            **judged.at(np.arange(len(measures)), in_flight),
+            **timing.result(),
+        )
+        bursts["wingbeat_hz"] = bursts["wingbeat_hz"].where(bursts["flight_mode"].eq("active"))
+        odba = np.append(measures["odba_m_s2"].to_numpy(float), np.nan)
+        return fixes.assign(**at_fixes.result(), odba_m_s2=odba[burst_of]), BURSTS.conform(bursts)
+
+
+def _nearest(
+    fixes: pd.DataFrame, measures: pd.DataFrame, tolerance_s: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each fix's burst and each burst's fix, or -1."""
     at_fix, start = to_seconds(fixes["time"]), to_seconds(measures["time"])
     duration = measures["duration_s"].to_numpy()
-    end = start + duration
     burst_of, fix_of = np.full(len(fixes), -1), np.full(len(measures), -1)
     tracked = animal_rows(fixes)
     for animal, rows in animal_rows(measures).items():
         if (own := tracked.get(animal)) is None:
             continue
-        burst, apart = nearest_span(at_fix[own], start[rows], end[rows])
-        burst_of[own] = np.where(apart <= settings.join_tolerance_s, rows.start + burst, -1)
-        fix, apart = nearest_span((start[rows] + end[rows]) / 2, at_fix[own], at_fix[own])
-        fix_of[rows] = np.where(
-            apart - duration[rows] / 2 <= settings.join_tolerance_s, own.start + fix, -1
-        )
+        end = start[rows] + duration[rows]
+        burst, apart = nearest_span(at_fix[own], start[rows], end)
+        burst_of[own] = np.where(apart <= tolerance_s, rows.start + burst, -1)
+        fix, apart = nearest_span((start[rows] + end) / 2, at_fix[own], at_fix[own])
+        fix_of[rows] = np.where(apart - duration[rows] / 2 <= tolerance_s, own.start + fix, -1)
+    return burst_of, fix_of
 
-    judged = verdicts(measures, settings)
-    odba = np.append(measures["odba_m_s2"].to_numpy(float), np.nan)
-    joined = fixes.assign(**judged.at(burst_of, fixes["in_flight"].array), odba_m_s2=odba[burst_of])
 
-    in_flight = fixes["in_flight"].array.take(fix_of, allow_fill=True)
-    before, after = half_steps(
-        start, ~(run_starts(measures["animal"]) | find_gaps(measures, settings))
-    )
+def _in_time(
+    measures: pd.DataFrame, fixes: pd.DataFrame, settings: Settings
+) -> dict[str, np.ndarray]:
+    """Each burst's day, and the time that it stands for."""
+    linked = ~(run_starts(measures["animal"]) | find_gaps(measures, settings))
+    weight = np.add(*half_steps(to_seconds(measures["time"]), linked))
     lon = solar_offsets_at(measures, fixes) * 360 / DAY_S
-    dates = local_dates(measures, np.nan_to_num(lon), settings)
+    unplaced = np.isnan(lon)
+    lon[unplaced] = 0
+    dates = local_dates(measures, lon, settings)
     if settings.timezone is None:
-        dates[np.isnan(lon)] = np.datetime64("NaT", "s")
-    bursts = measures[["animal", "time", "duration_s", "odba_m_s2", "wingbeat_hz"]].assign(
-        date=dates,
-        weight_s=np.where(before + after > 0, before + after, duration),
-        in_flight=in_flight,
-        flight_id=fixes["flight_id"].array.take(fix_of, allow_fill=True),
-        **judged.at(np.arange(len(measures)), in_flight),
-    )
-    bursts["wingbeat_hz"] = bursts["wingbeat_hz"].where(bursts["flight_mode"].eq("active"))
-    return joined, BURSTS.conform(bursts)
+        dates[unplaced] = np.datetime64("NaT", "s")
+    return {"date": dates, "weight_s": np.where(weight > 0, weight, measures["duration_s"])}
