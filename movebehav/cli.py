@@ -260,7 +260,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Importing makes many lasting objects and no garbage, so looking for it often is time lost.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     # Our own threads use the cores, and those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A thread that comes back from a kernel would wait 5 ms for its turn, many times a second.

@@ -1,6 +1,7 @@
 """Writing the files of a run. No earlier file is replaced until all the new ones are whole."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -39,8 +40,10 @@ class Saving(ExitStack):
             for name in ("settings.toml", "report.html")
         )
         settings.write_text(settings_text(record.settings, inputs), encoding="utf-8")
-        write_report(record, report)
-        write_tables(record, self._folder / "tables", self)
+        with ThreadPoolExecutor(1) as beside:
+            tables = beside.submit(write_tables, record, self._folder / "tables", self)
+            write_report(record, report)
+        tables.result()
         self._package.wait()
 
 

@@ -209,6 +209,7 @@ def parse(block: bytes, dialect: Dialect, columns: Sequence[str]) -> Rows:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
+                quote_char='"' if b'"' in block else False,  # Looking for none is quicker.
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,

@@ -1,5 +1,7 @@
 """The report: one HTML page with everything in it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import jinja2
 
 from movebehav.record import Record
@@ -11,7 +13,10 @@ from movebehav.report.sections import sections
 
 def report_page(record: Record) -> str:
     settings, info = record.settings, record.info
-    shown = track_map(record)
+    with ThreadPoolExecutor(1) as beside:
+        mapping = beside.submit(track_map, record)
+        below = sections(record)
+    shown = mapping.result()
     shown.render()
     root = shown.page
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
@@ -29,7 +34,7 @@ def report_page(record: Record) -> str:
         if len(record.tables["fixes"]) > settings.map_fixes
         else None,
         tiles=settings.tiles,
-        sections=sections(record),
+        sections=below,
         methods=methods(record),
         references=references(record),
         glossary=glossary(),
