@@ -1,6 +1,6 @@
 """Bursts of one length and rate, side by side in lanes, as the kernels want them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from movebehav import lanes
 from movebehav.acc.bursts import Bursts, require_bursts
 from movebehav.compiled import kernel
 from movebehav.lanes import WIDTH, load, sqrt, store, where
+from movebehav.timeline import grouped, run_bounds
 
 # Few enough samples that a block and what is made from it stay in the processor's cache.
 _BLOCK_SAMPLES = 2**17
@@ -28,9 +29,7 @@ def by_block(
     require_bursts(bursts)
     values: np.ndarray = np.empty((len(bursts), width), dtype, order="F")
     lengths, rates = bursts.lengths, bursts.table["rate_hz"].to_numpy()
-    kind = pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths
-    order = np.argsort(kind, kind="stable")
-    for alike in np.split(order, np.flatnonzero(np.diff(kind[order])) + 1) if len(order) else []:
+    for alike in _alike(lengths, rates):
         length = int(lengths[alike[0]])
         groups = -(-len(alike) // WIDTH)
         step = WIDTH * -(-groups // (1 + len(alike) * length // _BLOCK_SAMPLES))
@@ -41,6 +40,13 @@ def by_block(
             place = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
             values.T[:, place] = function(signals, float(rates[rows[0]]))[:, : len(rows)]
     return values
+
+
+def _alike(lengths: np.ndarray, rates: np.ndarray) -> Iterable[np.ndarray]:
+    """The positions of the bursts of each length and rate."""
+    if len(run_bounds(lengths, rates)) == 2:
+        return [np.arange(len(lengths))]
+    return grouped(pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths).values()
 
 
 def per_burst(signals: np.ndarray, *shape: int, dtype: type = np.float32) -> np.ndarray:

@@ -126,8 +126,7 @@ class Bursts:
 
     def impossible(self) -> np.ndarray:
         """Which bursts have a sample of over 50 g, which is a code for a fault and no movement."""
-        ends = (extreme.reduce(self.samples, None, initial=0) for extreme in (np.fmin, np.fmax))
-        if max(map(abs, ends)) <= _MOST_M_S2:
+        if self.samples.min(initial=0) >= -_MOST_M_S2 and self.samples.max(initial=0) <= _MOST_M_S2:
             return np.zeros(len(self), bool)
         return np.logical_or.reduceat(
             (np.abs(self.samples) > _MOST_M_S2).any(axis=1), self.offsets[:-1]
@@ -136,7 +135,7 @@ class Bursts:
     @property
     def axes(self) -> np.ndarray:
         """For each burst, whether it has x, y and z."""
-        return ~np.isnan(self.samples[self.offsets[:-1]])
+        return ~np.isnan(self.samples.take(self.offsets[:-1], axis=0))
 
     def __repr__(self) -> str:
         return "\n".join(

@@ -77,11 +77,11 @@ def _convert(
             raw[first[run] : first[run] + lengths[run]],
             out[done : done + lengths[run]],
         )
-        for axis in range(3):
-            column = np.uint64(numbers[which[run], 0, axis])
-            offset, scale = numbers[which[run], 1, axis], numbers[which[run], 2, axis]
-            for row in range(len(source)):
-                target[row, axis] = (source[row, column] - offset) * scale
+        (i, j, k), (x0, y0, z0), (x1, y1, z1) = numbers[which[run]]
+        for row in range(len(source)):
+            target[row, 0] = (source[row, np.uint64(i)] - x0) * x1
+            target[row, 1] = (source[row, np.uint64(j)] - y0) * y1
+            target[row, 2] = (source[row, np.uint64(k)] - z0) * z1
         done += lengths[run]
 
 

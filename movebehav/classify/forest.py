@@ -162,6 +162,7 @@ def _walk(
     both kinds of list and kept only in its own, so that nothing waits on a branch.
     """
     level, below, reached, none = lists[0], lists[1], lists[2], np.uint64(0)
+    overs = np.empty(len(level), np.uint64)
     for tile in range(len(tiles)):
         n_below = n_reached = none
         every = ~none >> np.uint64(max((tile + 1) * TILE - count, 0))
@@ -172,12 +173,15 @@ def _walk(
         while n_below:
             level, below, n_level, n_below = below, level, n_below, none
             for k in range(n_level):
-                node, rows, over = level[k, 0], level[k, 1], none
+                node, over = level[k, 0], none
                 for at in range(0, TILE, WIDTH):
                     values = load(tiles, (tile, feature[node], at))
                     over |= to_bits(values > threshold[node]) << np.uint64(at)
+                overs[k] = over
+            for k in range(n_level):
+                node, rows = level[k, 0], level[k, 1]
                 for side in range(2):
-                    child, going = children[node, side], rows & (over if side else ~over)
+                    child, going = children[node, side], rows & (overs[k] if side else ~overs[k])
                     below[n_below, 0], below[n_below, 1] = child, going
                     reached[n_reached, 0], reached[n_reached, 1] = ~child, going
                     n_below += np.uint64((going != none) & (child >= 0))

@@ -27,11 +27,13 @@ class Chunk:
     calibrations: np.ndarray
 
     def bursts(self) -> Bursts:
+        """Their table has only `rate_hz`, which is all that measuring them takes."""
         runs = self.runs
         samples = convert(
             self.raw, runs["first"], runs["length"], self.calibrations, runs["source"]
         )
-        return Bursts.from_samples(samples, runs["length"], rate_hz=runs["rate_hz"])
+        offsets = np.append(0, np.cumsum(runs["length"], dtype=np.int64))
+        return Bursts(samples, offsets, pd.DataFrame({"rate_hz": runs["rate_hz"]}))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,4 +114,5 @@ class Acceleration:
         bursts = Bursts.concat([self.chunk(runs[rows]).bursts() for rows in groups])
         bursts = bursts[np.argsort(np.concatenate([np.arange(0), *groups]))]
         table = self.describe(runs)
-        return bursts.assign(animal=table["animal"], time=table["time"])
+        columns = {name: table[name] for name in ("animal", "time", "rate_hz")}
+        return Bursts.from_samples(bursts.samples, bursts.lengths, **columns)

@@ -191,11 +191,12 @@ def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.
 
 
 def active_share(bursts: pd.DataFrame, by: pd.Series | np.ndarray) -> pd.Series:
-    """In each group of bursts, the share of the time with a flight mode that was active."""
-    known = bursts["weight_s"] * bursts["flight_mode"].notna()
-    sums = (
-        pd.DataFrame({"known": known, "active": known * bursts["flight_mode"].eq("active")})
-        .groupby(by)
-        .sum()
+    """In each group of bursts that has a flight mode, the share of that time that was active."""
+    rows = np.flatnonzero(bursts["flight_mode"].notna())
+    known, active = (
+        bursts["weight_s"].to_numpy()[rows],
+        bursts["flight_mode"].iloc[rows] == "active",
     )
+    groups = by.array[rows] if isinstance(by, pd.Series) else by[rows]
+    sums = pd.DataFrame({"known": known, "active": known * active.to_numpy()}).groupby(groups).sum()
     return sums["active"] / sums["known"].where(sums["known"] > 0)
