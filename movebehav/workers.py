@@ -46,6 +46,16 @@ def _itself(function: Any) -> Any:
     return function
 
 
+def ahead(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The pieces, each made on another thread while the one before is in use. None ends them."""
+    source = iter(pieces)
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, source, None)
+        while (piece := coming.result()) is not None:
+            coming = maker.submit(next, source, None)
+            yield piece
+
+
 def usable_cores() -> int:
     """The cores that this process may use, which under SLURM are fewer than the machine's."""
     affinity = getattr(os, "sched_getaffinity", None)

@@ -3,7 +3,8 @@
 This takes a third of the time that GDAL would, and leaves the interpreter free meanwhile.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,10 @@ import shapely
 
 from movebehav.export.arrow import time_text
 from movebehav.export.rtree import packed_index
+from movebehav.workers import ahead
 
 _ROWS_A_BATCH, _ROWS_A_STATEMENT, _MOST_PARAMETERS = 2**16, 16, 2000
+_FEWEST_ROWS_TO_JOIN = 1000
 _HEADER = [("magic", "S2"), ("version", "u1"), ("flags", "u1"), ("system", "<i4")]
 _LITTLE_ENDIAN, _WITH_ENVELOPE, _EMPTY = 1, 2, 16
 
@@ -68,53 +71,42 @@ class _Filler:
         )
         for name, _ in triggers:
             self._ask(f"DROP TRIGGER {_quoted(name)}")
-        self._insert(layer, table.append_column("geom", geometries.blobs) if geometries else table)
+        if geometries:
+            self._insert_with_index(
+                layer, table.append_column("geom", geometries.blobs), geometries
+            )
+        else:
+            self._insert(layer, table)
         self._ask(
             "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", len(table), layer
         )
-        if geometries:
-            self._index(layer, geometries.bounds)
         for _, definition in triggers:
             self._ask(definition)
         self._ask("COMMIT")
 
-    def _index(self, layer: str, bounds: np.ndarray) -> None:
-        rows = np.flatnonzero(~np.isnan(bounds).any(axis=0))
-        if not len(rows):
+    def _insert_with_index(self, layer: str, table: pa.Table, geometries: Geometries) -> None:
+        index, bounds = f"rtree_{layer}_geom", geometries.bounds
+        [(node_bytes,)] = self._ask(f"SELECT length(data) FROM {index}_node")
+        with ThreadPoolExecutor(1) as beside:
+            packing = beside.submit(packed_index, bounds, node_bytes)
+            self._insert(layer, table)
+        if not (parts := packing.result()):
             return
-        bounds = bounds.take(rows, axis=1)
+        self._ask(f"DELETE FROM {index}_node")
+        for part, rows in parts.items():
+            self._insert(f"{index}_{part}", rows)
         self._ask(
             "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? "
             "WHERE table_name = ?",
-            *bounds[:2].min(axis=1).tolist(),
-            *bounds[2:].max(axis=1).tolist(),
+            *np.nanmin(bounds[:2], axis=1).tolist(),
+            *np.nanmax(bounds[2:], axis=1).tolist(),
             layer,
         )
-        index = f"rtree_{layer}_geom"
-        [(node_bytes,)] = self._ask(f"SELECT length(data) FROM {index}_node")
-        self._ask(f"DELETE FROM {index}_node")
-        for part, table in packed_index(rows + 1, bounds, node_bytes).items():
-            self._insert(f"{index}_{part}", table)
 
     def _insert(self, name: str, table: pa.Table) -> None:
-        """Several rows to a statement, since starting one costs as much as a row does."""
-        filled = [k for k, column in enumerate(table.columns) if column.null_count < len(table)]
-        table = table.select(filled or [0])
-        into = f"INSERT INTO {name} ({', '.join(map(_quoted, table.column_names))}) VALUES "
-        row = f"({', '.join('?' * table.num_columns)})"
-        many = min(_ROWS_A_STATEMENT, max(_MOST_PARAMETERS // table.num_columns, 1))
-        for batch in table.to_batches(_ROWS_A_BATCH):
+        for statement, values in ahead(_insertions(name, table)):
             self.go_on()
-            whole = len(batch) // many * many
-            for part, width in ((batch[:whole], many), (batch[whole:], 1)):
-                if count := len(part) // width:
-                    dealt = part.take(np.arange(len(part)).reshape(count, width).T.ravel())
-                    columns = list(map(_as_stored, dealt.columns))
-                    values = [c.slice(k * count, count) for k in range(width) for c in columns]
-                    self.cursor.executemany(
-                        into + ", ".join([row] * width),
-                        pa.record_batch(values, list(map(str, range(len(values))))),
-                    )
+            self.cursor.executemany(statement, values)
 
     def _ask(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
         self.cursor.execute(statement, parameters or None)
@@ -136,6 +128,24 @@ def fill(
             _Filler(cursor, go_on).fill(layer, table, geometries)
     except dbapi.Error as error:
         raise RuntimeError(str(error)) from error
+
+
+def _insertions(name: str, table: pa.Table) -> Iterator[tuple[str, pa.RecordBatch]]:
+    """Statements and their values. Each takes several rows, as starting one costs like a row."""
+    filled = [k for k, column in enumerate(table.columns) if column.null_count < len(table)]
+    table = table.select(filled or [0])
+    into = f"INSERT INTO {name} ({', '.join(map(_quoted, table.column_names))}) VALUES "
+    row = f"({', '.join('?' * table.num_columns)})"
+    many = min(_ROWS_A_STATEMENT, max(_MOST_PARAMETERS // table.num_columns, 1))
+    for batch in table.to_batches(_ROWS_A_BATCH):
+        whole = len(batch) // many * many if len(batch) >= _FEWEST_ROWS_TO_JOIN else 0
+        for part, width in ((batch[:whole], many), (batch[whole:], 1)):
+            if count := len(part) // width:
+                dealt = part.take(np.arange(len(part)).reshape(count, width).T.ravel())
+                columns = list(map(_as_stored, dealt.columns))
+                values = [c.slice(k * count, count) for k in range(width) for c in columns]
+                names = list(map(str, range(len(values))))
+                yield into + ", ".join([row] * width), pa.record_batch(values, names)
 
 
 def _as_stored(column: pa.Array) -> pa.Array:

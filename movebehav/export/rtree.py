@@ -10,14 +10,18 @@ _CELL = np.dtype([("id", ">i8"), ("box", ">f4", 4)])
 _HEAD = [("depth", ">u2"), ("count", ">u2")]
 
 
-def packed_index(ids: np.ndarray, bounds: np.ndarray, node_bytes: int) -> dict[str, pa.Table]:
-    """The rows of the tables `node`, `rowid` and `parent`, for one feature or more.
+def packed_index(bounds: np.ndarray, node_bytes: int) -> dict[str, pa.Table]:
+    """The rows of the tables `node`, `rowid` and `parent`; nothing if no feature has a place.
 
-    `ids` ascend, and `bounds` has the rows west, south, east and north.
+    `bounds` has the rows west, south, east and north, and a column for each feature from 1 on.
     """
+    ids = 1 + np.flatnonzero(~np.isnan(bounds).any(axis=0))
+    if not len(ids):
+        return {}
     fan = (node_bytes - np.dtype(_HEAD).itemsize) // _CELL.itemsize
     kind = np.dtype([*_HEAD, ("cells", _CELL, fan)])
-    low, high = _rounded(bounds[:2], -np.inf), _rounded(bounds[2:], np.inf)
+    low = _rounded(bounds[:2], -np.inf).take(ids - 1, axis=1)
+    high = _rounded(bounds[2:], np.inf).take(ids - 1, axis=1)
     levels: list[tuple[np.ndarray, np.ndarray]] = []
     holders: list[pa.Table] = []
     while not levels or len(ids) > 1:

@@ -18,7 +18,7 @@ from movebehav.readers.options import ReadOptions
 from movebehav.readers.scan import scan
 from movebehav.readers.study import Study
 from movebehav.readers.tables import OpenTable, open_all
-from movebehav.workers import start_workers
+from movebehav.workers import ahead, start_workers
 
 SIMULATED = "Simulated by movebehav"
 """The study name that marks a file as simulated, so that its report can say so."""
@@ -131,7 +131,7 @@ def read(
         listed |= calibrations.read_calibrations(table)
     with start_workers(workers, scheduler) as pool:
         for table, layout in tracking:
-            pieces = table.pieces(layout.needed)
+            pieces = ahead(table.pieces(layout.needed))
             gatherer.add(table, layout, pool.map(partial(scan, layout, deployments), pieces))
     animal_of, read_from = gatherer.names(), [table.name for table, _ in tracking]
     with ThreadPoolExecutor(1) as beside:
