@@ -8,9 +8,11 @@ It needs about 3 GB of disk, 20 GB at ten times the size, and 8 GB of memory for
 import argparse
 import json
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from measuring import Stopwatch, machine, run_apart
 
@@ -63,6 +65,11 @@ def simulate(folder, animals, seed):
     return int(output.split()[1].replace(",", ""))
 
 
+def emptied(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
+
+
 def our_command(data, model, out, *more):
     return run_apart(
         "-m",
@@ -73,18 +80,24 @@ def our_command(data, model, out, *more):
         "--model",
         model,
         "--out",
-        out,
+        emptied(out),
         *more,
     )[1:]
 
 
 def baseline(job, data, work, factor=1.0):
-    output, seconds, peak = run_apart(BASELINES, job, data, work / "forest", work / job)
+    output, seconds, peak = run_apart(BASELINES, job, data, work / "forest", emptied(work / job))
     stages = {
         stage: time * (1 if stage == "start" else factor)
         for stage, time in json.loads(output)["stages"].items()
     }
     return stages, sum(stages.values()) if factor != 1 else seconds, peak
+
+
+def medians(rounds):
+    stages, totals, peaks = zip(*rounds, strict=True)
+    by_stage = {name: median(each[name] for each in stages) for name in stages[0]}
+    return by_stage, median(totals), max(peaks)
 
 
 def show(columns):
@@ -117,6 +130,7 @@ def main():
     parser.add_argument(
         "--scale", type=int, help="also run movebehav on this many times the animals"
     )
+    parser.add_argument("--rounds", type=int, default=5, help="of the script and of movebehav")
     parser.add_argument("--seed", type=int, default=2012)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -139,24 +153,28 @@ def main():
         run_apart(BASELINES, "train", part, work / "forest", work)
         our_command(part, model, work / "warm")  # Compiles the kernels, once for each installation.
 
-        seconds, peak = sorted(
-            our_command(data, model, work / f"out{k}", "--no-cache") for k in range(3)
-        )[1]
-        stages = json.loads(run_apart(__file__, "stages", data, model, work / "stages")[0])[
-            "stages"
-        ]
+        # The two quick contenders take turns, so that a slow spell of the machine costs both.
+        script, ours = [], []
+        for _ in range(options.rounds):
+            script.append(baseline("script", data, work))
+            total = our_command(data, model, work / "out", "--no-cache")
+            output = run_apart(__file__, "stages", data, model, emptied(work / "stages"))[0]
+            ours.append((json.loads(output)["stages"], *total))
+        seconds = medians(ours)[1]
         show(
             {
                 "MovingPandas": baseline("movingpandas", data, work)
                 if options.whole
                 else baseline("movingpandas", part, work, fixes / share),
-                "script": baseline("script", data, work),
-                "movebehav": (stages, seconds, peak),
+                "script": medians(script),
+                "movebehav": medians(ours),
             }
         )
+        ratios = [theirs[1] / own[1] for theirs, own in zip(script, ours, strict=True)]
         print(
-            "movebehav's stages are through the Python API; its total is the command's, the "
-            "median of three."
+            "movebehav's stages are through the Python API, and its total is the command's. Its "
+            f"figures and the script's are medians of {options.rounds} rounds, in which the script "
+            f"took {min(ratios):.1f} to {max(ratios):.1f} times as long."
         )
         if not options.whole:
             print(
