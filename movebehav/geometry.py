@@ -8,7 +8,7 @@ import shapely
 
 from movebehav.record import Record
 from movebehav.schema import TABLES
-from movebehav.timeline import links, rows_between, rows_of_runs, run_starts, widened
+from movebehav.timeline import fixes_of_days, links, rows_between, rows_of_runs, run_starts, widened
 
 
 def shapes(record: Record, name: str) -> np.ndarray:
@@ -25,8 +25,8 @@ def fix_rows(record: Record, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The fixes `first:stop` of each day, flight, foray or phase. Flights reach the ground."""
     fixes, table = record.tables["fixes"], record.tables[name]
     if name == "days":
-        stop = np.cumsum(table["n_fixes"].to_numpy(int))
-        return stop - table["n_fixes"].to_numpy(int), stop
+        bounds = fixes_of_days(table)
+        return bounds[:-1], bounds[1:]
     first, stop = rows_between(fixes, table["animal"], table["start"], table["end"])
     return widened(first, stop, links(fixes)) if name == "flights" else (first, stop)
 

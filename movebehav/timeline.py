@@ -157,6 +157,11 @@ def day_bounds(table: pd.DataFrame) -> np.ndarray:
     return run_bounds(table["animal"], table["date"].to_numpy())
 
 
+def fixes_of_days(days: pd.DataFrame) -> np.ndarray:
+    """The `day_bounds` of the fixes, from the table of their days."""
+    return np.append(0, np.cumsum(days["n_fixes"].to_numpy(int)))
+
+
 def day_numbers(days: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
     """For each row of a sorted table, the row of `days` with its animal and date, or -1."""
     bounds = day_bounds(table)

@@ -1,3 +1,4 @@
+import re
 import warnings
 from datetime import timedelta
 
@@ -75,7 +76,8 @@ def test_any_rows_are_all_accounted_for_in_any_order(rows, random):
     results = run(rows)
     assert len(results.fixes) + len(results.rejected) == len(rows) + 1
     assert results.fixes.groupby("animal")["date"].is_monotonic_increasing.all()
-    assert (results.days["standard_distance_m"] <= results.days["distance_m"] + 1e-3).all()
+    thinned, whole = (results.days[name].fillna(-1) for name in ("standard_distance_m", "distance_m"))
+    assert ((thinned <= whole + 1e-3) & ((thinned < 0) == (whole < 0))).all()
     assert_same_tables(run(random.sample(rows, len(rows))), results)
 
 
@@ -133,9 +135,28 @@ def test_a_days_measures_on_paper():
 def test_a_gap_is_in_no_day_and_a_lone_fix_is_kept():
     far = track([0, 5500, 11_000, 311_000], every_s=[0, 600, 1200, 18 * 86_400])
     results = analysed(far, track([0], animal="lone"), track([0, 0], animal="still"))
-    assert results.days["distance_m"].tolist() == pytest.approx([11_000, 0, 0, 0])
+    assert results.days["distance_m"].tolist() == pytest.approx(
+        [11_000, np.nan, np.nan, 0], nan_ok=True
+    )
     assert results.days["straightness"].isna().tolist() == [False, True, True, True]
     assert "no trajectory: 'lone'" in " ".join(results.notes)
+
+
+def test_one_fix_is_not_taken_for_a_day_at_rest(tmp_path):
+    unseen = ["max_displacement_m", "net_displacement_m", "n_stops", "n_eating_events"]
+    weekly = analysed(track(np.arange(6) * 9000, every_s=7 * 86_400, speed_m_s=0))
+    assert (
+        weekly.days[[*unseen, "distance_m", "standard_distance_m", "flight_s"]]
+        .isna()
+        .all(axis=None)
+    )
+    assert weekly.seasons.empty
+    daily = analysed(track(np.arange(6) * 9000, every_s=86_400, speed_m_s=0), timezone="UTC")
+    assert daily.days[unseen].isna().all(axis=None)
+    assert daily.days["distance_m"].tolist() == pytest.approx([6750, *[9000] * 4, 2250])
+    for results in (weekly, daily):
+        results.to_html(tmp_path / "report.html")
+        assert not re.search(r"(?i)\bnan?\b|\b0(\.0)? (m|stops)\b", results.summary())
 
 
 def test_a_step_across_midnight_is_shared_by_time():

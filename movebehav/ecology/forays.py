@@ -11,7 +11,7 @@ from movebehav.ecology.phasing import label_days
 from movebehav.geodesy import farthest_rows, to_xyz
 from movebehav.schema.ecology import FORAYS, PHASES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, animal_rows, run_bounds, run_starts, to_seconds
+from movebehav.timeline import DAY_S, animal_rows, fixes_of_days, run_bounds, run_starts, to_seconds
 from movebehav.track.days import well_covered
 
 _LONGEST_HOLE_DAYS = 7
@@ -83,7 +83,7 @@ def _periods(
     bounds = np.append(np.flatnonzero(starts), len(days))
     away = days["foray_id"].notna().to_numpy()[bounds[:-1]]
     first, last = bounds[:-1][away], bounds[1:][away] - 1
-    rows = np.append(0, np.cumsum(days["n_fixes"].to_numpy(int)))
+    rows = fixes_of_days(days)
     periods = days[["foray_id", "animal", "phase", "leg"]].iloc[first].reset_index(drop=True)
     periods = periods.assign(
         start=fixes["time"].array[rows[first]],
@@ -103,10 +103,7 @@ def find_forays(days: pd.DataFrame, fixes: pd.DataFrame, homes: dict[str, Home])
     forays, first, last = _periods(
         days, fixes, run_starts(days["foray_id"].to_numpy(int, na_value=0))
     )
-    rows, opens = (
-        np.append(0, np.cumsum(days["n_fixes"].to_numpy(int))),
-        np.append(run_starts(days["animal"]), True),
-    )
+    rows, opens = fixes_of_days(days), np.append(run_starts(days["animal"]), True)
     found = []
     for animal, a, b in zip(forays["animal"], first, last, strict=True):
         home, track = homes[animal], fixes.iloc[rows[a] : rows[b + 1]]

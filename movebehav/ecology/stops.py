@@ -112,7 +112,7 @@ def stop_ids(fixes: pd.DataFrame, stops: pd.DataFrame) -> pd.arrays.IntegerArray
 
 
 def count_stops(days: pd.DataFrame, stops: pd.DataFrame, bursts: pd.DataFrame) -> pd.DataFrame:
-    """The days with `n_stops` and `n_eating_events`, null where eating could not be seen."""
+    """The days with `n_stops` and `n_eating_events`, null where they could not be seen."""
     day = day_numbers(days, stops)
     n_stops, n_meals = (
         np.bincount(day[chosen], minlength=len(days))
@@ -120,6 +120,8 @@ def count_stops(days: pd.DataFrame, stops: pd.DataFrame, bursts: pd.DataFrame) -
     )
     watched = np.zeros(len(days) + 1, bool)
     watched[day_numbers(days, bursts)[bursts["behaviour"].notna()]] = stops["eating"].notna().any()
+    lone = days["n_fixes"].to_numpy(int) == 1
     return days.assign(
-        n_stops=n_stops, n_eating_events=pd.arrays.IntegerArray(n_meals, ~watched[:-1])
+        n_stops=pd.arrays.IntegerArray(n_stops, lone),
+        n_eating_events=pd.arrays.IntegerArray(n_meals, lone | ~watched[:-1]),
     )

@@ -45,14 +45,14 @@ def _extent(record: Record) -> str:
 
 
 def _travel(record: Record, days: pd.DataFrame) -> str:
-    if days.empty:
+    if days["distance_m"].isna().all():
         return "No day is covered well enough for daily figures."
     typical = "The day's" if len(days) == 1 else "A median day's"
     whole, standard = days["distance_m"].median(), days["standard_distance_m"].median()
     thinned = f" ({km(standard)} at {record.settings.standard_interval_s / 60:g}-minute steps)"
-    sentence = (
-        f"{typical} path was {km(whole)} long{thinned * bool(whole > 1.05 * standard)} and reached "
-        f"{km(days['max_displacement_m'].median())} from its start."
+    reach = days["max_displacement_m"].median()
+    sentence = f"{typical} path was {km(whole)} long{thinned * bool(whole > 1.05 * standard)}" + (
+        f" and reached {km(reach)} from its start." if pd.notna(reach) else "."
     )
     flights = record.tables["flights"]
     if flights.empty:

@@ -30,7 +30,8 @@ def daily_measures(
 
     A step across the day's edge is shared by time, unless it is a gap: then it is in neither day.
     `distance_m` grows with the fix rate, through finer turns and through noise;
-    `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer.
+    `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer. One fix
+    shows no displacement, nor any distance between two gaps, so those are null and not 0.
     """
     FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "step_m", "after_gap")
     bounds = day_bounds(fixes)
@@ -56,26 +57,27 @@ def daily_measures(
 
     opens = run_starts(day)
     counted = np.where(linked | ~opens, step, 0)
-    days["distance_m"] = by_day(counted)
+    duration = np.where(linked, np.diff(seconds, prepend=0), 0)
+    covered_s, several = by_day(duration), last > first
+    days["distance_m"] = np.where(several | (covered_s > 0), by_day(counted), np.nan)
     kept = np.flatnonzero(thinned(seconds, opens | ~linked, settings.standard_interval_s))
     to, since = kept[1:][np.diff(kept) > 1], kept[:-1][np.diff(kept) > 1]
     standard = np.zeros(len(fixes))
     standard[kept] = counted[kept]
     standard[to] = distance_m(lon[since], lat[since], lon[to], lat[to])
-    days["standard_distance_m"] = by_day(standard)
+    days["standard_distance_m"] = np.where(days["distance_m"].notna(), by_day(standard), np.nan)
 
     farthest, reach = farthest_rows(fixes, bounds, lon[first], lat[first])
     path = np.add.reduceat(
         np.where(~opens & (np.arange(len(fixes)) <= farthest[day]), step, 0), first
     )
-    days["max_displacement_m"] = reach
-    days["net_displacement_m"] = distance_m(lon[first], lat[first], lon[last], lat[last])
+    net = distance_m(lon[first], lat[first], lon[last], lat[last])
+    days["max_displacement_m"], days["net_displacement_m"] = np.where(several, [reach, net], np.nan)
     days["straightness"] = np.minimum(
         reach / np.where(reach > settings.position_error_m, path, np.nan), 1
     )
 
-    duration = np.where(linked, np.diff(seconds, prepend=0), 0)
-    days["coverage"] = _coverage(days, by_day(duration))
+    days["coverage"] = _coverage(days, covered_s)
     if "in_flight" in fixes and settings.flying:
         # The first half of a step is like the fix that it leaves, and the second like the next.
         flying = fixes["in_flight"].to_numpy(bool, na_value=False)
@@ -88,6 +90,7 @@ def daily_measures(
             & (step > np.maximum(settings.flight_speed_m_s * duration, settings.stop_radius_m))
         )
         known = np.logical_or.reduceat(fixes["in_flight"].notna().to_numpy(), first)
+        known &= covered_s > 0
         days["flight_s"] = np.where(known & (by_day(duration * missed) <= halves), halves, np.nan)
     if bursts is not None and len(bursts):
         days = days.assign(**_from_bursts(days, bursts, fixes, settings))

@@ -132,7 +132,7 @@ async function start(map) {
     const span = own.length ? [fixes.time[days.first[first]], fixes.time[days.stop[last] - 1]] : [study.earliest, study.latest];
     Object.assign(state, { animal, day, span });
     dayMenu.replaceChildren(new Option(own.length ? "All days" : "Choose an animal", -1));
-    for (const k of own) dayMenu.append(new Option(`${isoDate(days.date[k])} · ${distance(days.distance[k])}`, k));
+    for (const k of own) dayMenu.append(new Option(`${isoDate(days.date[k])} · ${distance(days.distance[k]) || "one fix"}`, k));
     [animalMenu.value, dayMenu.value, dayMenu.disabled, panel.hidden] = [animal, day, !own.length, day < 0];
     map.closePopup().invalidateSize({ animate: false });
     time.reset();

@@ -38,8 +38,8 @@ def daily_distance(
         days.pivot(index="date", columns="animal", values=measure).astype(float)
         * measure_of(measure)[2]
     )
-    if values.empty:
-        return nothing(ax, "No day is well covered")
+    if not values.notna().any(axis=None):
+        return nothing(ax, "No day is covered well enough")
     colours = palette.animal_colours(record.tables["animals"]["animal"])
     if values.count().max() <= 2:
         ax.barh(
