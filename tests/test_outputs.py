@@ -11,7 +11,7 @@ import pandas as pd
 import pyogrio
 import pytest
 import shapely
-from tracks import ROOT, analysed, assert_same_tables, nightly, track
+from tracks import ROOT, VULTURES, analysed, assert_same_tables, command, nightly, track
 
 import movebehav as mb
 from movebehav.schema import TABLES
@@ -38,6 +38,10 @@ def package(request, tmp_path_factory, vulture_results):
 def query(path, sql):
     with closing(sqlite3.connect(path)) as database, database:
         return database.execute(sql).fetchall()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def debians(module, *arguments):
@@ -159,6 +163,10 @@ def test_a_users_own_columns_survive_whatever_they_are_called(tmp_path):
         "note": "b",
         "wait": pd.Timedelta("90s"),
         "kind": pd.Categorical([1, 2]),
+        'say "?", (x)': "'); --",
+        "count": np.array([1, 2**63], np.uint64),
+        "small": np.float32(0.5),
+        "seen": pd.Timestamp("1969-12-31 23:59:58.5", tz="Asia/Tokyo"),
     }
     analysed(track([0, 100]).assign(**own)).to_geopackage(tmp_path / "a.gpkg")
     assert mb.load_results(tmp_path / "a.gpkg").fixes[list(own)].iloc[1].tolist() == [
@@ -168,6 +176,10 @@ def test_a_users_own_columns_survive_whatever_they_are_called(tmp_path):
         "b",
         90,
         2,
+        "'); --",
+        2**63,
+        0.5,
+        own["seen"],
     ]
 
 
@@ -206,18 +218,38 @@ def test_a_file_that_is_not_ours_or_is_open_is_left_alone(tmp_path, hostile):
 def test_an_interrupted_write_leaves_the_earlier_files(
     tmp_path, monkeypatch, hostile, vulture_results, step
 ):
-    def contents():
-        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-
     def interrupt(*_):
         raise KeyboardInterrupt
 
     hostile.save(tmp_path)
-    before = contents()
+    before = contents(tmp_path)
     monkeypatch.setattr(step, interrupt)
     with pytest.raises(KeyboardInterrupt):
         vulture_results.save(tmp_path)
-    assert contents() == before
+    assert contents(tmp_path) == before
+
+
+def test_a_run_that_fails_after_the_fixes_were_begun_leaves_the_earlier_files(tmp_path, hostile):
+    hostile.save(tmp_path / "out")
+    before = contents(tmp_path / "out")
+    done = command("run", VULTURES, "--core", tmp_path / "absent.gpkg", "--out", tmp_path / "out")
+    assert (done.returncode, "absent.gpkg" in done.stderr) == (2, True)
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_full_disk_is_named_and_spoils_nothing(tmp_path, hostile):
+    resource = pytest.importorskip("resource")
+    hostile.save(tmp_path)
+    before = contents(tmp_path)
+    large = analysed(track(np.arange(60_000), every_s=10))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_000, limits[1]))
+    try:
+        with pytest.raises(mb.OutputError, match=r"study.gpkg: cannot be written.*has room"):
+            large.save(tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(tmp_path) == before
 
 
 def test_settings_come_back_from_their_file(tmp_path):

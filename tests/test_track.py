@@ -76,7 +76,9 @@ def test_any_rows_are_all_accounted_for_in_any_order(rows, random):
     results = run(rows)
     assert len(results.fixes) + len(results.rejected) == len(rows) + 1
     assert results.fixes.groupby("animal")["date"].is_monotonic_increasing.all()
-    thinned, whole = (results.days[name].fillna(-1) for name in ("standard_distance_m", "distance_m"))
+    thinned, whole = (
+        results.days[name].fillna(-1) for name in ("standard_distance_m", "distance_m")
+    )
     assert ((thinned <= whole + 1e-3) & ((thinned < 0) == (whole < 0))).all()
     assert_same_tables(run(random.sample(rows, len(rows))), results)
 

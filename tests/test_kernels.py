@@ -1,0 +1,169 @@
+"""Each quick way of ours against the library whose work it stands in for."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from textwrap import dedent
+
+import geopandas
+import numpy as np
+import pyarrow as pa
+import pyogrio
+import pyproj
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import ExtraTreesClassifier
+from tracks import GEOD, analysed, labelled, track
+
+import movebehav as mb
+from movebehav.classify.forest import Forest, to_tiles
+from movebehav.export.rtree import packed_index
+from movebehav.geodesy import distance_m, to_xyz
+from movebehav.readers.packed import unpack
+from movebehav.timeline import time_order
+
+
+def test_distances_are_pyprojs_to_a_few_micrometres():
+    rng, n = np.random.default_rng(0), 50_000
+    lon, lat = rng.uniform(-180, 180, n), rng.uniform(-90, 90, n)
+    lon[::7], lat[::11] = rng.choice([-180, -90, 0, 45, 180], n)[::7], rng.choice([-90, 0, 90])
+    ends = GEOD.fwd(lon, lat, rng.uniform(0, 360, n), 10 ** rng.uniform(-3, 7.3, n))[:2]
+    assert np.abs(distance_m(lon, lat, *ends) - GEOD.inv(lon, lat, *ends)[2]).max() < 3e-6
+    assert not distance_m(lon, lat, lon, lat).any()
+    assert np.isnan(distance_m(0, [0, 91], [np.nan, 0], [0, 91])).all()
+    theirs = pyproj.Transformer.from_crs(4979, 4978, always_xy=True).transform(lon, lat, 0 * lon)
+    assert np.abs(to_xyz(lon, lat) - np.transpose(theirs)).max() < 1e-8
+    assert len(np.unique(to_xyz(np.full(99, 34.567), 30.891), axis=0)) == 1
+
+
+@given(st.lists(st.tuples(st.sampled_from([-1, 0, 127, 128, 40_000]), st.integers(0, 4))))
+def test_rows_are_ordered_as_by_lexsort(rows):
+    animal, time = np.array(rows, int).reshape(-1, 2).T
+    assert np.array_equal(time_order(animal, time), np.lexsort([time, animal]))
+
+
+@pytest.mark.parametrize("n", [*range(6, 20), 31, 32, 33, 64, 82, 129, 160, 161, 1025])
+def test_quantiles_spectra_and_lags_are_numpys(n):
+    xyz = np.random.default_rng(n).gamma(2, 1, (19, n, 3)).astype(np.float32)
+    found = mb.burst_features(mb.Bursts.from_arrays(xyz, 20), "default")
+    x, y, _ = (xyz - xyz.mean(axis=1, keepdims=True, dtype=float)).transpose(2, 0, 1)
+    power, steps = np.abs(np.fft.rfft(y))[:, 1:] ** 2, np.abs(np.diff(y))
+    cycles = np.arange(1, n // 2 + 1) / n
+    expected = {
+        "y_peak_frequency": cycles[power.argmax(axis=1)],
+        "y_centroid": power @ cycles / power.sum(axis=1),
+        "y_log_band6": np.log(np.sqrt(power @ ((cycles > 0.25) & (cycles <= 0.36))) / n + 0.01),
+        "y_lag3": (y[:, 3:] * y[:, :-3]).sum(axis=1) / (y**2).sum(axis=1),
+        "y_log_step_mean": np.log(steps.mean(axis=1) + 0.01),
+        "xy_sd_ratio": np.log((x.std(axis=1, ddof=1) + 0.01) / (y.std(axis=1, ddof=1) + 0.01)),
+    }
+    for share in (10, 25, 50, 75, 90):
+        expected[f"y_q{share}"] = np.percentile(xyz[..., 1], share, axis=1, method="midpoint")
+    for share in (25, 50, 75, 90, 100):
+        level = np.percentile(steps, share, axis=1, method="midpoint")
+        expected[f"y_log_step_q{share}"] = np.log(level + 0.01)
+    for name, values in expected.items():
+        assert found[name].to_numpy() == pytest.approx(values, rel=1e-4, abs=1e-4), name
+
+
+def test_a_bursts_probabilities_do_not_depend_on_its_neighbours():
+    model, bursts = mb.train(labelled(), validate=False), labelled(40, seed=1)
+    noise = np.random.default_rng(0).normal(0, 3, bursts.samples.shape)
+    bursts = mb.Bursts.from_samples(bursts.samples + noise, bursts.lengths, rate_hz=20)
+    together = model.predict_proba(bursts).to_numpy()
+    assert (together.max(axis=1) < 0.7).sum() > 20
+    for rows in (np.arange(160)[::-1], np.arange(7, 72), np.array([100])):
+        assert np.array_equal(model.predictor.probabilities(bursts[rows]), together[rows])
+
+
+@pytest.mark.parametrize("count", [0, 1, 63, 64, 65, 700])
+def test_rows_stop_asking_trees_only_where_the_first_agree(count):
+    rng = np.random.default_rng(count)
+    known, rows = (rng.normal(size=(n, 4)).astype(np.float32) for n in (400, count))
+    trees = ExtraTreesClassifier(30, random_state=0).fit(known, np.digitize(known[:, 0], [-1, 1]))
+    each = np.array([tree.predict_proba(np.vstack([rows, known[:1]])) for tree in trees])[:, :count]
+    first = each[:10].mean(axis=0)
+    expected = np.where(first.max(axis=1, keepdims=True) >= 0.87, first, each.mean(axis=0))
+    votes = Forest.of(trees.estimators_).vote(to_tiles(rows.T), count, 10)
+    assert votes == pytest.approx(expected.T, abs=1e-6)
+
+
+@given(st.lists(st.text("0123456789 /:é", max_size=5) | st.integers(0, 4200).map(str), max_size=9))
+def test_counts_are_unpacked_as_by_splitting(words):
+    cell = " ".join(words)
+    numbers = [int(word) if word.isdigit() else 5000 for word in cell.split()]
+    sound = numbers if len(numbers) % 3 == 0 and max(numbers, default=0) <= 4095 else []
+    samples, lengths = unpack(pa.array(["1 2 3", cell, "4095 0007 0"]), np.full(3, 7), eobs=True)
+    assert samples.ravel().tolist() == [1, 2, 3, *sound, 4095, 7, 0]
+    assert lengths.tolist() == [1, len(sound) // 3, 1]
+
+
+@pytest.mark.parametrize("count", [1, 50, 51, 52, 51**2, 51**2 + 1, 9000])
+def test_a_packed_index_finds_what_sqlites_own_would_and_can_be_edited(count):
+    rng = np.random.default_rng(count)
+    low = rng.uniform(-90, 90, (2, count)).round(rng.integers(8))
+    bounds = np.vstack([low, low + rng.exponential(1, low.shape) * rng.integers(2, size=count)])
+    bounds = np.insert(bounds, 1, np.nan, axis=1)
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE VIRTUAL TABLE r USING rtree(id, west, east, south, north)")
+        [(size,)] = database.execute("SELECT length(data) FROM r_node")
+        for part, table in packed_index(bounds, size).items():
+            rows = [tuple(row.values()) for row in table.to_pylist()]
+            database.executemany(f"REPLACE INTO r_{part} VALUES (?, ?)", rows)
+        database.commit()
+        content = database.serialize()
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(content)
+        for x, y in bounds[:2, [0, *range(2, count + 1, 97)]].T:
+            holds = (bounds[0] <= x) & (bounds[1] <= y) & (bounds[2] >= x) & (bounds[3] >= y)
+            found = database.execute(
+                "SELECT id FROM r WHERE west <= ?1 AND east >= ?1 AND south <= ?2 AND north >= ?2",
+                (x, y),
+            )
+            assert sorted(row for (row,) in found) == list(1 + np.flatnonzero(holds))
+        for edit in (
+            "SELECT 1",
+            "INSERT INTO r VALUES (2, 0, 1, 0, 1)",
+            "DELETE FROM r WHERE id % 3",
+        ):
+            database.execute(edit)
+            assert database.execute("SELECT rtreecheck('r')").fetchall() == [("ok",)]
+
+
+def test_gdal_can_search_and_extend_the_layers_that_we_filled(tmp_path):
+    path, rng = tmp_path / "a.gpkg", np.random.default_rng(0)
+    results = analysed(track(*rng.normal(0, 2000, (2, 3000)), at=(0, 0)))
+    results.to_geopackage(path)
+    box = (-0.01, -0.02, 0.005, 0.0)
+    for name in ("fixes", "days", "ranges"):
+        table = getattr(results, name)
+        assert len(geopandas.read_file(path, layer=name, bbox=box)) == (
+            table.intersects(shapely.box(*box)).sum()
+        )
+        assert pyogrio.read_info(path, name)["total_bounds"] == pytest.approx(table.total_bounds)
+    added = geopandas.GeoDataFrame({"animal": ["b"]}, geometry=[shapely.Point(5, 5)], crs=4326)
+    added.to_file(path, layer="fixes", mode="a")
+    found = geopandas.read_file(path, layer="fixes", bbox=(4, 4, 6, 6), fid_as_index=True)
+    assert found["animal"].to_dict() == {3001: "b"}
+    assert pyogrio.read_info(path, "fixes")["features"] == 3001
+
+
+def test_a_processor_with_only_narrow_vectors_gives_the_same_features(tmp_path):
+    bursts = labelled(5)
+    np.save(tmp_path / "samples.npy", bursts.samples.reshape(20, -1, 3))
+    program = dedent("""
+        import numpy as np, movebehav as mb
+        bursts = mb.Bursts.from_arrays(np.load("samples.npy"), 20)
+        np.save("features.npy", mb.burst_features(bursts, "default"))
+    """)
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | plain, check=True
+    )
+    assert np.load(tmp_path / "features.npy") == pytest.approx(
+        mb.burst_features(bursts, "default").to_numpy(), rel=1e-3, abs=1e-3
+    )
