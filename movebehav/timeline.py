@@ -5,6 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from movebehav.compiled import kernel
+
 DAY_S = 86_400.0
 TIME_DTYPE = "datetime64[us, UTC]"
 DATE_DTYPE = "datetime64[s]"
@@ -124,12 +126,27 @@ def nearest_span(
     >>> nearest_span(np.array([1.0, 8.0]), np.array([0.0, 10.0]), np.array([2.0, 12.0]))
     (array([0, 1]), array([0., 2.]))
     """
-    before = (np.searchsorted(start, times, "right") - 1).clip(0)
-    after = np.minimum(before + 1, len(start) - 1)
-    to_before, to_after = (
-        np.maximum(np.maximum(start[k] - times, times - end[k]), 0) for k in (before, after)
-    )
-    return np.where(to_after < to_before, after, before), np.minimum(to_before, to_after)
+    nearest, apart = np.empty(len(times), np.int64), np.empty(len(times))
+    at, opens, closes = (np.array(values, float) for values in (times, start, end))
+    _nearest_spans(at, opens, closes, nearest, apart)
+    return nearest, apart
+
+
+@kernel
+def _nearest_spans(
+    times: np.ndarray, start: np.ndarray, end: np.ndarray, nearest: np.ndarray, apart: np.ndarray
+) -> None:
+    """Times mostly come in order, so the search begins at the span of the time before."""
+    before, last = 0, len(start) - 1
+    for k, time in enumerate(times):
+        if time < start[before] or start[min(before + 3, last)] < time:
+            before = max(np.searchsorted(start, time) - 1, 0)
+        while before < last and start[before + 1] <= time:
+            before += 1
+        after = min(before + 1, last)
+        to_before = max(start[before] - time, time - end[before], 0)
+        to_after = max(start[after] - time, time - end[after], 0)
+        nearest[k], apart[k] = (after, to_after) if to_after < to_before else (before, to_before)
 
 
 def flagged_runs(flag: np.ndarray, linked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

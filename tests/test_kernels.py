@@ -24,7 +24,7 @@ from movebehav.classify.forest import Forest, to_tiles
 from movebehav.export.rtree import packed_index
 from movebehav.geodesy import distance_m, to_xyz
 from movebehav.readers.packed import unpack
-from movebehav.timeline import time_order
+from movebehav.timeline import nearest_span, time_order
 
 
 def test_distances_are_pyprojs_to_a_few_micrometres():
@@ -44,6 +44,14 @@ def test_distances_are_pyprojs_to_a_few_micrometres():
 def test_rows_are_ordered_as_by_lexsort(rows):
     animal, time = np.array(rows, int).reshape(-1, 2).T
     assert np.array_equal(time_order(animal, time), np.lexsort([time, animal]))
+
+
+@given(st.lists(st.integers(-5, 99)), st.lists(st.integers(0, 30), min_size=1, unique=True))
+def test_the_nearest_span_is_that_of_a_full_search(times, starts):
+    times, start = np.array(times, float)[:, None], 3.0 * np.sort(starts)
+    each = np.maximum(start - times, times - (start + 1)).clip(0)
+    nearest, apart = nearest_span(times[:, 0], start, start + 1)
+    assert np.array_equal([nearest, apart], [each.argmin(axis=1), each.min(axis=1)])
 
 
 @pytest.mark.parametrize("n", [*range(6, 20), 31, 32, 33, 64, 82, 129, 160, 161, 1025])

@@ -1,5 +1,7 @@
 """The measures of each animal's day."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -35,24 +37,32 @@ def daily_measures(
     """
     FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "step_m", "after_gap")
     bounds = day_bounds(fixes)
+    days = fixes[["animal", "date"]].iloc[bounds[:-1]].reset_index(drop=True)
+    if bursts is None or not len(bursts):
+        return _from_fixes(days, fixes, bounds, settings)
+    with ThreadPoolExecutor(1) as beside:
+        of_bursts = beside.submit(_from_bursts, days, bursts, fixes, settings)
+        return _from_fixes(days, fixes, bounds, settings).assign(**of_bursts.result())
+
+
+def _from_fixes(
+    days: pd.DataFrame, fixes: pd.DataFrame, bounds: np.ndarray, settings: Settings
+) -> pd.DataFrame:
     first, last, day = bounds[:-1], bounds[1:] - 1, run_index(bounds)
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     lon, lat, step = (fixes[name].to_numpy(float) for name in ("lon", "lat", "step_m"))
-    days = (
-        fixes[["animal", "date"]].iloc[first].reset_index(drop=True).assign(n_fixes=np.diff(bounds))
-    )
+    days = days.assign(n_fixes=np.diff(bounds))
 
     # The share of the step into each day's first fix that lies before the day's edge.
     clock = day_seconds(fixes, lon, settings)
-    crossing = first[linked[first]]
-    earlier = np.zeros(len(fixes))
+    crossing, earlier = first[linked[first]], np.zeros(len(first))
     edge = ticks(clock[crossing], DAY_S) * DAY_S
-    earlier[crossing] = 1 - (clock[crossing] - edge) / (clock[crossing] - clock[crossing - 1])
+    earlier[linked[first]] = 1 - (clock[crossing] - edge) / (clock[crossing] - clock[crossing - 1])
     earlier = earlier.clip(0, 1)
 
     def by_day(amount: np.ndarray, before_edge: np.ndarray = earlier) -> np.ndarray:
         """The sums of an amount per step, each shared out between its days."""
-        passed_back = (amount * before_edge)[first]
+        passed_back = amount[first] * before_edge
         return np.add.reduceat(amount, first) - passed_back + np.append(passed_back[1:], 0)
 
     opens = run_starts(day)
@@ -92,8 +102,6 @@ def daily_measures(
         known = np.logical_or.reduceat(fixes["in_flight"].notna().to_numpy(), first)
         known &= covered_s > 0
         days["flight_s"] = np.where(known & (by_day(duration * missed) <= halves), halves, np.nan)
-    if bursts is not None and len(bursts):
-        days = days.assign(**_from_bursts(days, bursts, fixes, settings))
     return days
 
 

@@ -81,11 +81,20 @@ def ground_from_track(
     `bounds` are the animals' rows. Where an animal never settles, its lowest fixes stand in.
     """
     height, animal = fixes["height_m"].to_numpy(), run_index(bounds)
-    ground = pd.Series(height).groupby(animal).quantile(0.02).to_numpy()[animal[rows]]
     anchors = np.flatnonzero(settled & ~np.isnan(height))
-    if not len(anchors):
-        return ground
+    ground = np.full(len(rows), np.nan)
+    if len(anchors):
+        ground = _level_near(fixes, animal, anchors, rows)
+    for k in np.unique(animal[rows[np.isnan(ground)]]):
+        lowest = np.nanquantile(height[bounds[k] : bounds[k + 1]], 0.02)
+        own = slice(*np.searchsorted(rows, bounds[k : k + 2]))
+        ground[own] = np.nan_to_num(ground[own], nan=lowest)
+    return ground
 
+
+def _level_near(
+    fixes: pd.DataFrame, animal: np.ndarray, anchors: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
     def places(at: np.ndarray) -> np.ndarray:
         xyz = to_xyz(fixes["lon"].to_numpy()[at], fixes["lat"].to_numpy()[at])
         xyz[:, 0] += 1e8 * animal[at]  # Each tag has its own datum, so animals are kept apart.
@@ -93,15 +102,14 @@ def ground_from_track(
 
     xyz = places(anchors)
     cell = pd.factorize(ticks(xyz, _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1]))[0]
-    level = pd.Series(height[anchors]).groupby(cell).median().to_numpy()
-    centres = np.zeros((len(level), 3))
-    centres[cell] = xyz
+    level = pd.Series(fixes["height_m"].to_numpy()[anchors]).groupby(cell).median().to_numpy()
+    latest = np.zeros(len(level), int)
+    latest[cell] = np.arange(len(cell))
     following = np.searchsorted(anchors, rows)
     ends = [
         np.where(animal[anchors[k]] == animal[rows], level[cell[k]], np.nan)
         for k in ((following - 1).clip(0), following.clip(max=len(anchors) - 1))
     ]
-    nearest = KDTree(centres).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
-    for better in (np.fmax(*ends), np.append(level, np.nan)[nearest]):
-        ground = np.where(np.isnan(better), ground, better)
-    return ground
+    nearest = KDTree(xyz[latest]).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
+    nearby = np.append(level, np.nan)[nearest]
+    return np.where(np.isnan(nearby), np.fmax(*ends), nearby)
