@@ -205,11 +205,12 @@ def run(
     if inputs.labels:
         progress("Training a model")
         model = train(inputs.labelled(study), seed=settings.seed)
+    spool = study.acc and study.acc.spool
     with Saving(out) as saving:
 
         def write_early(name: str, table: pd.DataFrame) -> None:
-            if study.acc:  # The samples are done with, and the GeoPackage can have their room.
-                study.acc.spool.close()
+            if spool:  # The samples are done with, and the GeoPackage can have their room.
+                spool.close()
             saving.begin(name, table)
 
         results = analyse(
@@ -224,6 +225,7 @@ def run(
             early=write_early,
             **workers,
         )
+        del study
         progress("Writing the GeoPackage and the report")
         saving.finish(results.record, inputs.with_paths(lambda path: _seen_from(out, path)).given())
     return results

@@ -199,6 +199,18 @@ def test_layers_and_styles_that_a_user_added_are_kept(tmp_path, hostile, vulture
     assert b"{{7*7}}" not in path.read_bytes()
 
 
+@pytest.mark.parametrize("options", [{"VERSION": "1.4"}, {"ADD_GPKG_OGR_CONTENTS": "NO"}])
+def test_results_can_join_a_geopackage_that_another_program_made(tmp_path, hostile, options):
+    path = tmp_path / "it's #1?.gpkg"
+    nests = geopandas.GeoDataFrame(geometry=[shapely.Point(1, 2)], crs=32636)
+    nests.to_file(path, layer="nests", dataset_options=options)
+    hostile.to_geopackage(path)
+    assert_same_tables(mb.load_results(path), hostile)
+    assert geopandas.read_file(path, layer="nests").equals(nests)
+    assert pyogrio.read_info(path, "fixes")["features"] == len(hostile.fixes)
+    assert pyogrio.get_gdal_config_option("OGR_SQLITE_SYNCHRONOUS") is None
+
+
 def test_a_file_that_is_not_ours_or_is_open_is_left_alone(tmp_path, hostile):
     geopandas.GeoDataFrame(geometry=[shapely.Point(1, 2)], crs=4326).to_file(
         tmp_path / "theirs.gpkg", layer="sites"

@@ -1,5 +1,6 @@
 """One table as a layer of the GeoPackage: GDAL lays it out, and then its rows go in."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,12 +14,9 @@ from movebehav.export.rows import Geometries, fill
 from movebehav.schema import TABLES
 
 _GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "MultiPolygon"}
-# The file is a scratch copy until it is whole, so it needs no journal of its own.
-_GDAL_OPTIONS = {
-    "OGR_SQLITE_JOURNAL": "OFF",
-    "OGR_SQLITE_SYNCHRONOUS": "OFF",
-    "OGR_SQLITE_PRAGMA": "page_size=16384",
-}
+# The file is a scratch copy until it is whole, so nothing need wait for the disk.
+_GDAL_OPTIONS = {"OGR_SQLITE_SYNCHRONOUS": "OFF", "OGR_SQLITE_PRAGMA": "page_size=16384"}
+_OPTIONS_IN_USE = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,10 @@ class Layer:
             schema = schema.append(pa.field("geom", pa.large_binary()))
             kind = _GEOMETRY_TYPES[self.shape]
             options |= {"geometry_name": "geom", "geometry_type": kind, "crs": "EPSG:4326"}
-        theirs = {name: pyogrio.get_gdal_config_option(name) for name in _GDAL_OPTIONS}
-        pyogrio.set_gdal_config_options(_GDAL_OPTIONS)
-        try:
-            pyogrio.write_arrow(schema.empty_table(), path, self.name, "GPKG", **options)
-        finally:
-            pyogrio.set_gdal_config_options(theirs)
+        with _OPTIONS_IN_USE:  # They hold for the whole process, so the user's are put back.
+            theirs = {name: pyogrio.get_gdal_config_option(name) for name in _GDAL_OPTIONS}
+            pyogrio.set_gdal_config_options(_GDAL_OPTIONS)
+            try:
+                pyogrio.write_arrow(schema.empty_table(), path, self.name, "GPKG", **options)
+            finally:
+                pyogrio.set_gdal_config_options(theirs)

@@ -1,6 +1,6 @@
 """Filling the empty layers that GDAL has made, straight from Arrow.
 
-This takes a third of the time that GDAL would, and leaves the interpreter free meanwhile.
+This takes half the time that GDAL would, and leaves the interpreter free meanwhile.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,8 +18,7 @@ from movebehav.export.arrow import time_text
 from movebehav.export.rtree import packed_index
 from movebehav.workers import ahead
 
-_ROWS_A_BATCH, _ROWS_A_STATEMENT, _MOST_PARAMETERS = 2**16, 16, 2000
-_FEWEST_ROWS_TO_JOIN = 1000
+_ROWS_A_BATCH, _FEWEST_ROWS_TO_JOIN, _VALUES_A_STATEMENT = 2**16, 1000, 300
 _HEADER = [("magic", "S2"), ("version", "u1"), ("flags", "u1"), ("system", "<i4")]
 _LITTLE_ENDIAN, _WITH_ENVELOPE, _EMPTY = 1, 2, 16
 
@@ -72,14 +71,12 @@ class _Filler:
         for name, _ in triggers:
             self._ask(f"DROP TRIGGER {_quoted(name)}")
         if geometries:
-            self._insert_with_index(
-                layer, table.append_column("geom", geometries.blobs), geometries
-            )
+            self._insert_with_index(layer, table, geometries)
         else:
             self._insert(layer, table)
-        self._ask(
-            "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?", len(table), layer
-        )
+        if self._ask("SELECT 1 FROM sqlite_master WHERE name = 'gpkg_ogr_contents'"):
+            count = "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?"
+            self._ask(count, len(table), layer)
         for _, definition in triggers:
             self._ask(definition)
         self._ask("COMMIT")
@@ -89,7 +86,7 @@ class _Filler:
         [(node_bytes,)] = self._ask(f"SELECT length(data) FROM {index}_node")
         with ThreadPoolExecutor(1) as beside:
             packing = beside.submit(packed_index, bounds, node_bytes)
-            self._insert(layer, table)
+            self._insert(layer, table.append_column("geom", geometries.blobs))
         if not (parts := packing.result()):
             return
         self._ask(f"DELETE FROM {index}_node")
@@ -136,7 +133,7 @@ def _insertions(name: str, table: pa.Table) -> Iterator[tuple[str, pa.RecordBatc
     table = table.select(filled or [0])
     into = f"INSERT INTO {name} ({', '.join(map(_quoted, table.column_names))}) VALUES "
     row = f"({', '.join('?' * table.num_columns)})"
-    many = min(_ROWS_A_STATEMENT, max(_MOST_PARAMETERS // table.num_columns, 1))
+    many = max(_VALUES_A_STATEMENT // table.num_columns, 1)
     for batch in table.to_batches(_ROWS_A_BATCH):
         whole = len(batch) // many * many if len(batch) >= _FEWEST_ROWS_TO_JOIN else 0
         for part, width in ((batch[:whole], many), (batch[whole:], 1)):

@@ -67,9 +67,10 @@ def read_reference(table: OpenTable, options: ReadOptions) -> tuple[list[Deploym
     )
     edges = {"on": np.full(len(animals), times.NO_TIME), "off": np.full(len(animals), _FOREVER)}
     dated = {edge: column for edge in edges if (column := found[edge])}
+    clock = table_clock(table, list(dated.values()), options) if dated else times.Clock()
     for edge, column in dated.items():
         text = cells.as_text(rows.table[column])
-        micros = table_clock(table, list(dated.values()), options).read(rows.table[column])
+        micros = clock.read(rows.table[column])
         for row in np.flatnonzero((micros == times.NO_TIME) & cells.has_value(text)):
             raise times.unreadable(
                 f"{table.name}, line {rows.lines[row]}", column, text[row].as_py()
