@@ -18,7 +18,9 @@ _MOST_BYTES = 2 * 2**30
 def _code_digest() -> bytes:
     """Of the code that makes the results, so that no change to it can be served stale."""
     package = Path(__file__).parents[1]
-    files = sorted([*package.glob("acc/*.py"), *package.glob("classify/*.py")])
+    files = sorted(
+        file for part in (".", "acc", "classify") for file in package.glob(f"{part}/*.py")
+    )
     return xxhash.xxh3_128_digest(b"".join(file.read_bytes() for file in files))
 
 
