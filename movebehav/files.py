@@ -1,10 +1,13 @@
 """Where files go, and writing one whole or not at all."""
 
 import os
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -21,6 +24,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     rename is atomic and side files (SQLite's journal) are cleared away with it.
     """
     target = Path(path).expanduser().resolve()
+    made = [folder for folder in target.parents if not os.path.exists(folder)]  # noqa: PTH110
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".movebehav-") as folder:
@@ -36,6 +40,26 @@ def replacing(path: PathLike) -> Iterator[Path]:
             f"{path}: cannot be written ({error.strerror or error}). Check that the folder is "
             "writable, that the disk has room and that no other program has the file open."
         ) from error
+    finally:
+        with suppress(OSError):  # New folders stay only if something is in them.
+            for folder_made in made:
+                folder_made.rmdir()
+
+
+class Together(ExitStack):
+    """For several `replacing` blocks: Ctrl-C cannot come between their renames."""
+
+    def __exit__(self, *details: Any) -> Any:
+        if threading.current_thread() is not threading.main_thread():
+            return super().__exit__(*details)
+        held: list[int] = []
+        handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+        try:
+            return super().__exit__(*details)
+        finally:
+            signal.signal(signal.SIGINT, handler or signal.SIG_DFL)
+            if held:
+                signal.raise_signal(signal.SIGINT)
 
 
 def cache_folder(name: str) -> Path:

@@ -1,7 +1,6 @@
 """`Results`: the tables of an analysis, and the ways to see them and keep them."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ import pandas as pd
 
 from movebehav.export.geopackage import writing_geopackage
 from movebehav.export.loading import read_record
-from movebehav.files import PathLike, replacing
+from movebehav.files import PathLike, Together, replacing
 from movebehav.geometry import fix_rows, shapes
 from movebehav.record import Record
 from movebehav.report.findings import findings
@@ -133,7 +132,7 @@ class Results:
 
     def to_csv(self, folder: PathLike) -> None:
         """Write `<table>.csv` for all the tables but `fixes` and `bursts`."""
-        with ExitStack() as files:
+        with Together() as files:
             write_tables(self.record, Path(folder), files)
 
     def save(self, folder: PathLike, inputs: Mapping[str, Any] | None = None) -> None:

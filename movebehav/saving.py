@@ -12,11 +12,11 @@ import pandas as pd
 from movebehav.export.csv_tables import CSV_TABLES, write_csv
 from movebehav.export.geopackage import PackageWriter, writing_geopackage
 from movebehav.export.settings_file import settings_text
-from movebehav.files import PathLike, replacing
+from movebehav.files import PathLike, Together, replacing
 from movebehav.record import Record
 
 
-class Saving(ExitStack):
+class Saving(Together):
     """A block at whose end the folder has `study.gpkg`, `report.html`, `tables/` and the settings.
 
     The GeoPackage is written on a second thread, which `begin` can set to work during the analysis.

@@ -259,3 +259,14 @@ def test_a_journey_that_the_tag_missed_is_in_no_phase():
     results = analysed(frame[~((day >= 30) & (day < 38)) & ~((day >= 48) & (day < 90))])
     assert results.phases[["phase", "n_days"]].to_numpy().tolist() == [["foraging", 10]]
     assert results.forays["returned"].all()
+
+
+def test_a_sparse_tracks_one_full_day_sets_neither_its_home_nor_its_typical_day():
+    east = np.where((np.arange(120) > 50) & (np.arange(120) <= 70), 86_000, 0)
+    east = east + np.random.default_rng(0).normal(0, 1000, 120)
+    seconds = np.append(np.arange(120) * 86_400, 50 * 86_400 + 36_000)
+    results = analysed(track(np.append(east, 86_000), every_s=seconds), timezone="UTC")
+    assert len(results.forays) == 1
+    assert results.ranges.query("method == 'core'")["area_km2"].item() == pytest.approx(78, abs=1)
+    assert "from its start" not in results.summary()
+    assert "stops" not in results.summary()

@@ -1,9 +1,11 @@
 import csv
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -247,6 +249,19 @@ def test_a_run_that_fails_after_the_fixes_were_begun_leaves_the_earlier_files(tm
     done = command("run", VULTURES, "--core", tmp_path / "absent.gpkg", "--out", tmp_path / "out")
     assert (done.returncode, "absent.gpkg" in done.stderr) == (2, True)
     assert contents(tmp_path / "out") == before
+    command("run", VULTURES, "--core", tmp_path / "absent.gpkg", "--out", tmp_path / "new" / "out")
+    assert not (tmp_path / "new").exists()
+
+
+def test_ctrl_c_among_the_renames_cannot_mix_two_runs(tmp_path, monkeypatch, hostile):
+    hostile.save(tmp_path)
+    rename = Path.replace
+    monkeypatch.setattr(
+        Path, "replace", lambda *p: (rename(*p), signal.raise_signal(signal.SIGINT))
+    )
+    with pytest.raises(KeyboardInterrupt):
+        analysed(track([0, 100], animal="other")).save(tmp_path)
+    assert not any(b"7*7" in content for content in contents(tmp_path).values())
 
 
 def test_a_full_disk_is_named_and_spoils_nothing(tmp_path, hostile):

@@ -40,15 +40,14 @@ def find_homes(
 ) -> dict[str, Home]:
     """The home of each animal. `roosts` and `days` have the same rows."""
     xyz, rows_of = to_xyz(roosts["lon"], roosts["lat"]), animal_rows(roosts)
-    daily = days["max_displacement_m"].to_numpy()
+    # Days of one fix count as 0, or the few days that a sparse track shows would set the scale.
+    daily = np.nan_to_num(days["max_displacement_m"].to_numpy())
     starts = xyz[[rows.start for rows in rows_of.values()]]
     shapes = _own_cores(core, list(rows_of))
     homes = {}
     for animal, rows in rows_of.items():
         lon, lat = roosts["lon"].to_numpy()[rows], roosts["lat"].to_numpy()[rows]
-        seen = daily[rows][~np.isnan(daily[rows])]
-        usual = np.median(seen) if len(seen) else 0
-        spread = float(np.clip(2 * usual, _LEAST_SPREAD_M, _MOST_SPREAD_M))
+        spread = float(np.clip(2 * np.median(daily[rows]), _LEAST_SPREAD_M, _MOST_SPREAD_M))
         if (shape := shapes.get(animal)) is None:
             near = _busiest_area(xyz[rows], spread, starts)
             centre = [float(value[0]) for value in from_xyz(np.median(xyz[rows][near], axis=0))]
@@ -70,7 +69,7 @@ def find_homes(
             )
         at_home = inside & np.append(inside[0], inside[:-1])
         reach = (
-            float(np.quantile(np.fmax(daily[rows], nights)[at_home], 0.9))
+            float(np.quantile(np.maximum(daily[rows], nights)[at_home], 0.9))
             if at_home.any()
             else spread
         )

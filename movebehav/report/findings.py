@@ -44,15 +44,24 @@ def _extent(record: Record) -> str:
     )
 
 
+def _mostly(days: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The days that have a measure; none if they are too few to speak for the rest."""
+    known = days[days[measure].notna()]
+    return known if len(known) >= len(days) / 2 else known[:0]
+
+
 def _travel(record: Record, days: pd.DataFrame) -> str:
     if days["distance_m"].isna().all():
         return "No day is covered well enough for daily figures."
+    shown = _mostly(days, "max_displacement_m")
+    days = shown if len(shown) else days
     typical = "The day's" if len(days) == 1 else "A median day's"
     whole, standard = days["distance_m"].median(), days["standard_distance_m"].median()
     thinned = f" ({km(standard)} at {record.settings.standard_interval_s / 60:g}-minute steps)"
-    reach = days["max_displacement_m"].median()
     sentence = f"{typical} path was {km(whole)} long{thinned * bool(whole > 1.05 * standard)}" + (
-        f" and reached {km(reach)} from its start." if pd.notna(reach) else "."
+        f" and reached {km(days['max_displacement_m'].median())} from its start."
+        if len(shown)
+        else "."
     )
     flights = record.tables["flights"]
     if flights.empty:
@@ -72,7 +81,8 @@ def _travel(record: Record, days: pd.DataFrame) -> str:
 
 
 def _routine(days: pd.DataFrame) -> Iterator[str]:
-    if len(days) < 3 or days["left_roost"].isna().all():
+    days = _mostly(days, "left_roost")
+    if len(days) < 3:
         return
     stayed, early, late = (
         flags.mean()

@@ -99,7 +99,7 @@ def _pairs_of(
                 first,
             )
             if not diary.measured[m]:
-                reason = "the study does not have this measure"
+                reason = "no well-covered day of the study has this measure"
             elif np.isnan(then[own, m]):
                 reason = "under half of the phase's days are well covered"
             elif control == "other_animal":
