@@ -1,11 +1,12 @@
 """Every reader and public step, on a small input and on large ones of awkward shapes.
 
-    python benchmarks/wide.py [readers shapes learning report]
+    python benchmarks/wide.py [start readers shapes learning report]
 
 Each reader stands beside `pandas.read_csv` with its times parsed, which does only a part of the
-job.
+job. `start` also times a real gull's day, if MOVEBEHAV_REAL_DATA is set.
 """
 
+import os
 import shutil
 import sys
 import tempfile
@@ -16,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from measuring import machine, run_apart, timed
+from measuring import machine, real_data, run_apart, timed
 
 import movebehav as mb
 
@@ -55,6 +56,27 @@ def repeated(name, times, work, columns):
         ),
         work / name,
     )
+
+
+def start(work):
+    cases = {"import": ["-c", "import movebehav"], "--help": ["-m", "movebehav", "--help"]}
+    if "MOVEBEHAV_REAL_DATA" in os.environ:
+        gull, model = real_data() / "gull-day", work / "model"
+        run_apart("-m", "movebehav", "train", gull, "--labels", gull / "labels.csv", "--out", model)
+        run = [
+            "-m",
+            "movebehav",
+            "run",
+            gull,
+            "--model",
+            model,
+            "--no-cache",
+            "--out",
+            work / "out",
+        ]
+        cases["the gull's day, with a saved model"] = run
+    for name, arguments in cases.items():
+        print(f"{name}: {sorted(run_apart(*arguments)[1] for _ in range(3))[1]:.2f} s")
 
 
 def readers(work):
@@ -250,8 +272,7 @@ if __name__ == "__main__":
         steps(*sys.argv[2:])
     else:
         print(machine())
-        for part in sys.argv[1:] or ["shapes", "readers", "learning", "report"]:
+        parts = {part.__name__: part for part in (start, shapes, readers, learning, report)}
+        for name in sys.argv[1:] or parts:
             with tempfile.TemporaryDirectory() as folder:
-                {"readers": readers, "shapes": shapes, "learning": learning, "report": report}[
-                    part
-                ](Path(folder))
+                parts[name](Path(folder))
