@@ -13,6 +13,7 @@ from movebehav.classify.knn import knn_samples, knn_thresholds
 from movebehav.classify.model import BehaviourModel
 from movebehav.export.csv_tables import write_csv
 from movebehav.files import replacing
+from movebehav.report.figures.classifier import IMPORTANCE_SIZE, SCATTER_SIZE, tree_size
 
 
 def write_comparison(bursts: Bursts, model: BehaviourModel, seed: int, folder: Path) -> str:
@@ -40,16 +41,11 @@ def write_comparison(bursts: Bursts, model: BehaviourModel, seed: int, folder: P
             write_csv(table, scratch)
     with replacing(folder / "cart_rules.txt") as scratch:
         scratch.write_text(comparison.cart.rules(), encoding="utf-8")
-    tree = comparison.cart.tree().tree_
     figures: dict[str, tuple[Callable[..., Any], Any, tuple[float, float]]] = {
         "accuracy": (plot.method_accuracy, comparison, (6.4, 4)),
-        "importance": (plot.importance, comparison.importance, (6.4, 7)),
-        "cart_tree": (
-            plot.cart_tree,
-            comparison.cart,
-            (2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves),
-        ),
-        "knn_scatter": (plot.knn_scatter, bursts, (6.4, 6)),
+        "importance": (plot.importance, comparison.importance, IMPORTANCE_SIZE),
+        "cart_tree": (plot.cart_tree, comparison.cart, tree_size(comparison.cart)),
+        "knn_scatter": (plot.knn_scatter, bursts, SCATTER_SIZE),
         "knn_thresholds": (plot.knn_thresholds, thresholds, (6.4, 4)),
         **{
             f"mosaic_{method}": (plot.mosaic, counts, (6.4, 4.4))

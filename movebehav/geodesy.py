@@ -107,12 +107,19 @@ def farthest_rows(
     return rows, distance_m(lon, lat, table["lon"].to_numpy()[rows], table["lat"].to_numpy()[rows])
 
 
+@inlined
+def squared_chord(xyz: np.ndarray, a: int, others: np.ndarray, b: int) -> float:
+    """For kernels: the square of the straight line from `xyz[a]` to `others[b]`."""
+    x, y, z = xyz[a, 0] - others[b, 0], xyz[a, 1] - others[b, 1], xyz[a, 2] - others[b, 2]
+    return x * x + y * y + z * z
+
+
 @kernel
 def _farthest(xyz: np.ndarray, bounds: np.ndarray, origins: np.ndarray, rows: np.ndarray) -> None:
     for run in range(len(rows)):
-        (x, y, z), most, rows[run] = origins[run], 0.0, bounds[run]
+        most, rows[run] = 0.0, bounds[run]
         for row in range(bounds[run], bounds[run + 1]):
-            squared = (xyz[row, 0] - x) ** 2 + (xyz[row, 1] - y) ** 2 + (xyz[row, 2] - z) ** 2
+            squared = squared_chord(xyz, row, origins, run)
             if squared > most:
                 most, rows[run] = squared, row
 

@@ -44,7 +44,7 @@ class Saving(Together):
             tables = beside.submit(write_tables, record, self._folder / "tables", self)
             write_report(record, report)
         tables.result()
-        self._package.wait()
+        self._package.wait()  # Before the block ends, and the other files are renamed.
 
 
 def write_report(record: Record, path: Path) -> None:

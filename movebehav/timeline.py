@@ -103,6 +103,12 @@ def animal_rows(table: pd.DataFrame) -> dict[str, slice]:
     return {name: slice(a, b) for name, a, b in zip(names, bounds, bounds[1:], strict=False)}
 
 
+def rows_in_both(table: pd.DataFrame, other: pd.DataFrame) -> list[tuple[slice, slice]]:
+    """For each animal that two tables share, its rows in the one and in the other."""
+    theirs = animal_rows(other)
+    return [(rows, theirs[name]) for name, rows in animal_rows(table).items() if name in theirs]
+
+
 def rows_between(
     table: pd.DataFrame, animal: pd.Series, start: pd.Series, end: pd.Series
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,8 @@ from movebehav.schema.movement import BURSTS
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     DAY_S,
-    animal_rows,
     nearest_span,
+    rows_in_both,
     run_bounds,
     run_index,
     run_starts,
@@ -99,15 +99,11 @@ def _measurements(
         to_seconds(stops["end"]),
         to_seconds(bursts["time"]),
     )
-    stop, stopped = np.full(len(bursts), -1), animal_rows(stops)
-    for animal, rows in animal_rows(bursts).items():
-        if (own := stopped.get(animal)) is not None:
-            nearest, apart = nearest_span(time[rows], start[own], end[own])
-            stop[rows] = np.where(
-                apart <= min(settings.join_tolerance_s, settings.eating_slot_s / 2),
-                own.start + nearest,
-                -1,
-            )
+    stop = np.full(len(bursts), -1)
+    tolerance_s = min(settings.join_tolerance_s, settings.eating_slot_s / 2)
+    for rows, own in rows_in_both(bursts, stops):
+        nearest, apart = nearest_span(time[rows], start[own], end[own])
+        stop[rows] = np.where(apart <= tolerance_s, own.start + nearest, -1)
     grounded = (
         ~bursts["in_flight"].to_numpy(bool, na_value=False) if "in_flight" in bursts else True
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.compiled import kernel
-from movebehav.geodesy import centres, to_xyz
+from movebehav.geodesy import centres, squared_chord, to_xyz
 from movebehav.schema.ecology import STOPS
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
@@ -79,9 +79,7 @@ def _scan(
     while first < n:
         last, following = first, first + 1
         while static[first] and following < n and linked[following]:
-            squares = 0.0
-            for axis in range(3):
-                squares += (xyz[following, axis] - xyz[first, axis]) ** 2
+            squares = squared_chord(xyz, following, xyz, first)
             hopped = following > last + 1 or not static[following]
             if squares > radius * radius or (
                 hopped and seconds[following] - seconds[last] > _LONGEST_HOP_S

@@ -1,6 +1,6 @@
 """A layer's spatial index, packed at once into the three tables of an SQLite R*Tree.
 
-Adding a study's fixes to the index one by one takes longer than all the rest of a run.
+SQLite itself can only add features to an index one by one, which is slow.
 """
 
 import numpy as np

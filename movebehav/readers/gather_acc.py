@@ -58,8 +58,7 @@ class AccRows:
         if self._sorter is not None:
             for slab in self._sorter.slabs():
                 self._store(slab)
-            if set_aside := +self._sorter.set_aside:
-                self.notes.append(f"Acceleration set aside: {counted(set_aside)}.")
+            self._note(self._sorter.set_aside)
         if self._spool is None:
             return None
         animals = pd.array([names[wearer] for wearer, _ in self.sources], "str")
@@ -72,6 +71,10 @@ class AccRows:
         calibrations = self._calibrations(names, listed, estimate, axes)
         return Acceleration(runs, animals, calibrations, animal_of_tag, self._spool, self._slabs)
 
+    def _note(self, set_aside: Counter[str]) -> None:
+        if some := +set_aside:
+            self.notes.append(f"Acceleration set aside: {counted(some)}.")
+
     def _distinct_runs(self, runs: np.ndarray, animal_of: np.ndarray) -> np.ndarray:
         """Sorted by animal and time; of runs that start together, the longest."""
         animal = animal_of[runs["source"]]
@@ -82,8 +85,7 @@ class AccRows:
         if not first.all():
             order = order[np.lexsort([-runs["length"][order], np.cumsum(first)])]
         set_aside["bursts that came twice"] = int((~first).sum())
-        if set_aside := +set_aside:
-            self.notes.append(f"Acceleration set aside: {counted(set_aside)}.")
+        self._note(set_aside)
         return runs.take(order[first])
 
     def _calibrations(

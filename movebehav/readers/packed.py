@@ -78,7 +78,7 @@ def _numbers(
     # Unsigned positions spare numba a test for negative ones on every byte.
     one, count = np.uint64(1), np.uint64(0)
     while at < end:
-        # Nearly every count has four digits, and taking them at once is four times as fast.
+        # Nearly every count has four digits, and taking them at once is quicker.
         while at + np.uint64(4) < end and letters[at + np.uint64(4)] == _SPACE:
             four = np.int64(fours[at]) ^ 0x30303030
             pairs = (10 * four + (four >> 8)) & 0x00FF00FF

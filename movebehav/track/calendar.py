@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.settings import Settings
-from movebehav.timeline import DAY_S, animal_rows, ticks, to_seconds
+from movebehav.timeline import DAY_S, animal_rows, rows_in_both, ticks, to_seconds
 
 
 def _ahead_of_utc(lon: np.ndarray) -> np.ndarray:
@@ -30,9 +30,7 @@ def local_dates(table: pd.DataFrame, lon: pd.Series | np.ndarray, settings: Sett
 def solar_offsets_at(table: pd.DataFrame, fixes: pd.DataFrame) -> np.ndarray:
     """How far solar time is ahead of UTC at each row of `table`; NaN for animals without fixes."""
     fix_seconds, seconds = to_seconds(fixes["time"]), to_seconds(table["time"])
-    lon, tracked = fixes["lon"].to_numpy(float), animal_rows(fixes)
-    offsets = np.full(len(table), np.nan)
-    for animal, rows in animal_rows(table).items():
-        if (own := tracked.get(animal)) is not None:
-            offsets[rows] = np.interp(seconds[rows], fix_seconds[own], _ahead_of_utc(lon[own]))
+    lon, offsets = fixes["lon"].to_numpy(float), np.full(len(table), np.nan)
+    for rows, own in rows_in_both(table, fixes):
+        offsets[rows] = np.interp(seconds[rows], fix_seconds[own], _ahead_of_utc(lon[own]))
     return offsets

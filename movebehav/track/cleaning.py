@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.compiled import kernel
-from movebehav.geodesy import to_xyz
+from movebehav.geodesy import squared_chord, to_xyz
 from movebehav.schema.movement import FIXES, REJECTED
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import run_bounds, run_index, run_starts, time_order, to_seconds
@@ -139,13 +139,6 @@ def _without_spikes(
 
 
 @kernel
-def _squared(xyz: np.ndarray, a: int, b: int) -> float:
-    return (
-        (xyz[a, 0] - xyz[b, 0]) ** 2 + (xyz[a, 1] - xyz[b, 1]) ** 2 + (xyz[a, 2] - xyz[b, 2]) ** 2
-    )
-
-
-@kernel
 def _cheapest_chain(
     xyz: np.ndarray,
     seconds: np.ndarray,
@@ -178,13 +171,15 @@ def _cheapest_chain(
                 continue
             # Cut off is what stays together, or what the track leaves for and comes back from.
             edge = j if j >= 0 else i - 1
-            jump = _squared(xyz, edge, edge + 1) / 4 if whole > 0 else 0.0
-            cut_off = whole > 0 and _squared(xyz, j + 1, i - 1) < jump
-            cut_off |= whole == 1 and j >= 0 and i < n and _squared(xyz, j, i) < jump
+            jump = squared_chord(xyz, edge, xyz, edge + 1) / 4 if whole > 0 else 0.0
+            cut_off = whole > 0 and squared_chord(xyz, j + 1, xyz, i - 1) < jump
+            cut_off |= whole == 1 and j >= 0 and i < n and squared_chord(xyz, j, xyz, i) < jump
             each = _CUT_OFF_FIX * (2 if j < 0 or i == n else 1) if cut_off else _ANY_FIX
             total = (cost[j] if j >= 0 else 0.0) + (i - j - 1) * each
             if j >= 0 and i < n:
-                strain = _squared(xyz, i, j) / (limit * (seconds[i] - seconds[j]) + noise) ** 2
+                strain = (
+                    squared_chord(xyz, i, xyz, j) / (limit * (seconds[i] - seconds[j]) + noise) ** 2
+                )
                 if option:
                     total += _BRIDGE_AT_THE_LIMIT * strain if strain <= 1 else np.inf
                 else:

@@ -8,7 +8,7 @@ import pandas as pd
 from movebehav.classify.gating import verdicts
 from movebehav.schema.movement import BURSTS, FIXES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, animal_rows, nearest_span, run_starts, to_seconds
+from movebehav.timeline import DAY_S, nearest_span, rows_in_both, run_starts, to_seconds
 from movebehav.track.calendar import local_dates, solar_offsets_at
 from movebehav.track.steps import find_gaps, half_steps
 
@@ -48,10 +48,7 @@ def _nearest(
     at_fix, start = to_seconds(fixes["time"]), to_seconds(measures["time"])
     duration = measures["duration_s"].to_numpy()
     burst_of, fix_of = np.full(len(fixes), -1), np.full(len(measures), -1)
-    tracked = animal_rows(fixes)
-    for animal, rows in animal_rows(measures).items():
-        if (own := tracked.get(animal)) is None:
-            continue
+    for rows, own in rows_in_both(measures, fixes):
         end = start[rows] + duration[rows]
         burst, apart = nearest_span(at_fix[own], start[rows], end)
         burst_of[own] = np.where(apart <= tolerance_s, rows.start + burst, -1)

@@ -14,6 +14,7 @@ from movebehav.acc.bursts import Bursts
 from movebehav.report.figures.axes import legend, nothing, plain, prepared, record_of
 from movebehav.settings import DEFAULTS
 
+IMPORTANCE_SIZE, SCATTER_SIZE = (6.4, 7.0), (6.4, 6.0)
 _MOST_SAMPLES = 8000
 
 
@@ -87,17 +88,23 @@ def method_accuracy(comparison: Any, ax: Axes | None = None) -> Axes:
 
 def importance(gini: pd.Series, ax: Axes | None = None) -> Axes:
     """The Gini importance of each statistic, from `model.importance()` or a comparison's."""
-    ax = prepared(ax, (6.4, 7))
+    ax = prepared(ax, IMPORTANCE_SIZE)
     ax.barh(range(len(gini)), gini, color=palette.BLUE)
     ax.set_yticks(range(len(gini)), gini.index, fontsize="small")
     ax.set(xlabel="Gini importance", ylim=(len(gini) - 0.5, -0.5))
     return ax
 
 
+def tree_size(model: Any) -> tuple[float, float]:
+    """The inches that `cart_tree` needs."""
+    tree = model.tree().tree_
+    return 2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves
+
+
 def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
     """A CART model's rules as a tree, read from the left."""
     tree = model.tree().tree_
-    ax = prepared(ax, (2.5 + 1.7 * tree.max_depth, 1 + 0.33 * tree.n_leaves))
+    ax = prepared(ax, tree_size(model))
     colours, leaves = palette.behaviour_colours(model.classes, DEFAULTS), iter(range(tree.n_leaves))
 
     def draw(node: int, depth: int) -> float:
@@ -154,7 +161,7 @@ def cart_tree(model: Any, ax: Axes | None = None) -> Axes:
 
 def knn_scatter(bursts: Bursts, ax: Any = None) -> Axes:
     """Labelled raw samples in x, y and z, where KNN looks for neighbours. Needs 3D axes."""
-    ax = prepared(ax, (6.4, 6), projection="3d")
+    ax = prepared(ax, SCATTER_SIZE, projection="3d")
     stride = 1 + len(bursts.samples) // _MOST_SAMPLES
     behaviour = bursts.table["behaviour"].repeat(bursts.lengths)[::stride]
     colours = palette.behaviour_colours(behaviour.dropna().unique(), DEFAULTS)
