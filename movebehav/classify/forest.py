@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from movebehav import lanes
 from movebehav.compiled import kernel
@@ -92,10 +93,26 @@ class Forest:
         )
 
     @cached_property
-    def _sure(self) -> np.ndarray:
-        """The class of each leaf that has only one, else -1."""
-        return np.where(self.leaves.max(axis=1) == 1, self.leaves.argmax(axis=1), -1).astype(
-            np.int32
+    def _plan(self) -> "_Plan":
+        n, inner = len(self.feature), np.flatnonzero(self.roots >= 0)
+        steps = np.append(self.children, self.roots)
+        tree = inner[np.searchsorted(self.roots[inner], np.arange(n), "right") - 1]
+        tree, leaf = np.append(tree.repeat(2), np.arange(len(self.roots))), ~steps[steps < 0]
+        n_classes, pure = self.leaves.shape[1], self.leaves.max(axis=1) == 1
+        kind = np.where(pure, self.leaves.argmax(axis=1), n_classes + np.arange(len(pure)))
+        shares, kinds = np.vstack([np.eye(n_classes), self.leaves]), n_classes + len(pure)
+        numbers, ends = pd.factorize(tree[steps < 0] * kinds + kind[leaf], sort=True)
+        steps[steps < 0] = n + numbers
+        end, voted = np.nonzero(shares[ends % kinds])
+        return _Plan(
+            steps[2 * n :].astype(np.uint32),
+            np.column_stack(
+                [self.feature * TILE, self.threshold.view(np.uint32), steps[: 2 * n].reshape(n, 2)]
+            ).astype(np.uint32).ravel(),
+            np.searchsorted(ends[end] // kinds, np.arange(len(self.roots) + 1)),
+            np.column_stack([n + end, voted]).astype(np.uint32),
+            shares[ends[end] % kinds, voted].astype(np.float32),
+            n + len(ends),
         )
 
     def predict_proba(self, rows: np.ndarray) -> np.ndarray:
@@ -107,22 +124,42 @@ class Forest:
 
         A row on which the first `enough` trees all but agree asks no more.
         """
-        first = self.roots[:enough]
-        votes = self._votes(tiles, count, first)
-        if len(rest := self.roots[len(first) :]):
-            undecided = np.flatnonzero(votes.max(axis=0) < _ALL_BUT * len(first))
+        every = len(self.roots)
+        first = min(enough or every, every)
+        votes = self._votes(tiles, count, 0, first)
+        if first < every:
+            undecided = np.flatnonzero(votes.max(axis=0) < _ALL_BUT * first)
             again = lanes.empty(-(-len(undecided) // TILE), *tiles.shape[1:])
             _pick(tiles, undecided, again)
-            votes[:, undecided] += self._votes(again, len(undecided), rest)
+            votes[:, undecided] += self._votes(again, len(undecided), first, every)
         return votes / sum(votes)
 
-    def _votes(self, tiles: np.ndarray, count: int, roots: np.ndarray) -> np.ndarray:
-        votes = lanes.empty(self.leaves.shape[1], len(tiles) * TILE)
-        votes[:] = 0
-        nodes = self.feature, self.threshold, self.children, self.leaves, self._sure
-        lists = np.empty((3, TILE * len(roots) + 1, 2), np.uint64)
-        _walk(tiles, count, roots, *nodes, lists, votes)
+    def _votes(self, tiles: np.ndarray, count: int, start: int, stop: int) -> np.ndarray:
+        """The sum over the trees `start:stop`."""
+        plan, votes = self._plan, lanes.empty(self.leaves.shape[1], len(tiles) * TILE)
+        own = slice(*plan.first_ballot[[start, stop]])
+        _walk(
+            tiles, count, plan.roots[start:stop], plan.nodes, plan.ballots[own], plan.shares[own],
+            plan.n_places, votes,
+        )  # fmt: skip
         return votes[:, :count]
+
+
+class _Plan(NamedTuple):
+    """A forest laid out for `_walk`. The leaves of one tree that vote alike are one end, and the
+    ends are numbered on from the nodes.
+    """
+
+    roots: np.ndarray
+    nodes: np.ndarray
+    """Four numbers each: the feature's place in a tile, the threshold's bits, and the children."""
+    first_ballot: np.ndarray
+    """Of each tree."""
+    ballots: np.ndarray
+    """An end, and a class to which it gives one of the `shares`."""
+    shares: np.ndarray
+    n_places: int
+    """Nodes and ends together."""
 
 
 def to_tiles(columns: np.ndarray, spare: int = 0) -> np.ndarray:
@@ -152,45 +189,60 @@ def _pick(tiles: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _walk(
-    tiles: np.ndarray, count: int, roots: np.ndarray, feature: np.ndarray, threshold: np.ndarray,
-    children: np.ndarray, leaves: np.ndarray, sure: np.ndarray, lists: np.ndarray,
-    votes: np.ndarray,
+    tiles: np.ndarray, count: int, roots: np.ndarray, nodes: np.ndarray, ballots: np.ndarray,
+    shares: np.ndarray, n_places: int, votes: np.ndarray,
 ) -> None:  # fmt: skip
-    """A tile descends all the trees a level at a time, and a node divides all its rows at once.
-
-    The `lists` pair nodes, and then leaves, with the rows that are there. A child is written to
-    both kinds of list and kept only in its own, so that nothing waits on a branch.
-    """
-    level, below, reached, none = lists[0], lists[1], lists[2], np.uint64(0)
-    overs = np.empty(len(level), np.uint64)
+    """A tile descends all the trees a level at a time, and a node divides all its rows at once."""
+    room, none = TILE * len(roots) + 1, np.uint64(0)
+    places, rows = np.empty(room, np.uint32), np.empty(room, np.uint64)
+    children, going = np.empty(2 * room, np.uint32), np.empty(2 * room, np.uint64)
+    reached, thresholds = np.zeros(n_places, np.uint64), nodes.view(np.float32)
+    votes[:] = 0
     for tile in range(len(tiles)):
-        n_below = n_reached = none
-        every = ~none >> np.uint64(max((tile + 1) * TILE - count, 0))
-        for root in roots:
-            below[n_below, 0], below[n_below, 1] = root, every
-            reached[n_reached, 0], reached[n_reached, 1] = ~root, every
-            n_below, n_reached = n_below + np.uint64(root >= 0), n_reached + np.uint64(root < 0)
-        while n_below:
-            level, below, n_level, n_below = below, level, n_below, none
-            for k in range(n_level):
-                node, over = level[k, 0], none
-                for at in range(0, TILE, WIDTH):
-                    values = load(tiles, (tile, feature[node], at))
-                    over |= to_bits(values > threshold[node]) << np.uint64(at)
-                overs[k] = over
-            for k in range(n_level):
-                node, rows = level[k, 0], level[k, 1]
-                for side in range(2):
-                    child, going = children[node, side], rows & (overs[k] if side else ~overs[k])
-                    below[n_below, 0], below[n_below, 1] = child, going
-                    reached[n_reached, 0], reached[n_reached, 1] = ~child, going
-                    n_below += np.uint64((going != none) & (child >= 0))
-                    n_reached += np.uint64((going != none) & (child < 0))
-        for k in range(n_reached):
-            leaf, rows = reached[k, 0], reached[k, 1]
-            one = sure[leaf] >= 0
-            for c in range(sure[leaf] if one else 0, sure[leaf] + 1 if one else len(votes)):
-                share = leaves[leaf, np.uint64(c)]
-                for at in range(0, TILE, WIDTH):
-                    place, there = (c, tile * TILE + at), from_bits(rows >> np.uint64(at))
-                    store(votes, place, load(votes, place) + where(there, share, 0))
+        values, n = tiles[tile].reshape(-1), len(roots)
+        children[:n], going[:n] = roots, ~none >> np.uint64(max((tile + 1) * TILE - count, 0))
+        while n:
+            n = _arrive(children[:n], going, len(nodes) // 4, reached, places, rows)
+            _divide(values, nodes, thresholds, places[:n], rows, children, going)
+            n *= 2
+        for k in range(len(ballots)):
+            there = reached[ballots[k, 0]]
+            for at in range(0, TILE, WIDTH):
+                place = (ballots[k, 1], tile * TILE + at)
+                share = where(from_bits(there >> np.uint64(at)), shares[k], 0)
+                store(votes, place, load(votes, place) + share)
+        for k in range(len(ballots)):
+            reached[ballots[k, 0]] = none
+
+
+@kernel
+def _divide(
+    values: np.ndarray, nodes: np.ndarray, thresholds: np.ndarray, places: np.ndarray,
+    rows: np.ndarray, children: np.ndarray, going: np.ndarray,
+) -> None:  # fmt: skip
+    for k in range(len(places)):
+        node, over = 4 * np.int64(places[k]), np.uint64(0)
+        feature, threshold = nodes[node], thresholds[node + 1]
+        for at in range(0, TILE, WIDTH):
+            over |= to_bits(load(values, (feature + at,)) > threshold) << np.uint64(at)
+        here, left, right = rows[k], nodes[node + 2], nodes[node + 3]
+        children[2 * k], children[2 * k + 1] = left, right
+        going[2 * k], going[2 * k + 1] = here & ~over, here & over
+
+
+@kernel
+def _arrive(
+    children: np.ndarray, going: np.ndarray, n_nodes: int, reached: np.ndarray,
+    places: np.ndarray, rows: np.ndarray,
+) -> int:  # fmt: skip
+    """Notes which rows have `reached` an end, and lists the nodes at which any others are.
+
+    Each child is written to the list, and kept or not, so that nothing waits on a branch.
+    """
+    kept = np.uint64(0)
+    for k in range(len(children)):
+        child, there = children[k], going[k]
+        places[kept], rows[kept] = child, there
+        reached[child] |= there
+        kept += np.uint64((there != 0) & (child < n_nodes))
+    return np.int64(kept)  # type: ignore[return-value]
