@@ -172,6 +172,33 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return (types.void(array, index, value), lower) if array.layout == "C" else None
 
 
+@intrinsic
+def load_across(_: Any, array: Any, starts: Any, skip: Any) -> Any:
+    """Sixteen lanes from a flat array: number k has `array[starts[lane] + skip + k]` in each lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = context.make_array(starts)(context, builder, values[1]).data
+        data = context.make_array(array)(context, builder, values[0]).data
+        vector, rows = context.get_value_type(_SINGLE), []
+        for lane in range(WIDTH):
+            start = builder.load(builder.gep(first, [cgutils.intp_t(lane)]))
+            place = builder.gep(data, [builder.add(start, values[2])])
+            rows.append(builder.load(builder.bitcast(place, vector.as_pointer()), align=4))
+        # Riffling the two halves four times over turns the rows into columns.
+        riffle = np.arange(2 * WIDTH).reshape(2, WIDTH).T.reshape(2, WIDTH).tolist()
+        for _ in range(4):
+            rows = [
+                builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, WIDTH)(half))
+                for a, b in zip(rows, rows[WIDTH // 2 :], strict=False)
+                for half in riffle
+            ]
+        return context.make_tuple(builder, signature.return_type, rows)
+
+    kinds = (array.dtype, array.layout, starts.dtype, starts.layout, skip)
+    fits = kinds == (types.float32, "C", types.int64, "C", types.int64)
+    return (types.UniTuple(_SINGLE, WIDTH)(array, starts, skip), lower) if fits else None
+
+
 def empty(*shape: int, dtype: type = np.float32) -> np.ndarray:
     """An array in which no lanes straddle two lines of the cache."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

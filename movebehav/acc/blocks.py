@@ -29,14 +29,16 @@ def by_block(
     require_bursts(bursts)
     values: np.ndarray = np.empty((len(bursts), width), dtype, order="F")
     lengths, rates = bursts.lengths, bursts.table["rate_hz"].to_numpy()
+    samples = np.ascontiguousarray(bursts.samples, np.float32).reshape(-1)
     for alike in _alike(lengths, rates):
         length = int(lengths[alike[0]])
         groups = -(-len(alike) // WIDTH)
         step = WIDTH * -(-groups // (1 + len(alike) * length // _BLOCK_SAMPLES))
+        packed = lanes.empty(3 * length, WIDTH)
         for start in range(0, len(alike), step):
             rows = alike[start : start + step]
             signals = lanes.empty(-(-len(rows) // WIDTH), 4, length, WIDTH)
-            _gather(bursts.samples.reshape(-1), bursts.offsets[rows], signals)
+            _gather(samples, bursts.offsets[rows], packed, signals)
             place = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
             values.T[:, place] = function(signals, float(rates[rows[0]]))[:, : len(rows)]
     return values
@@ -55,19 +57,25 @@ def per_burst(signals: np.ndarray, *shape: int, dtype: type = np.float32) -> np.
 
 
 @kernel
-def _gather(samples: np.ndarray, first: np.ndarray, signals: np.ndarray) -> None:
+def _gather(samples: np.ndarray, first: np.ndarray, packed: np.ndarray, signals: np.ndarray) -> None:
     """The last burst also fills any lanes that are left over."""
-    n = signals.shape[2]
+    n, starts = signals.shape[2], np.empty(WIDTH, np.int64)
     for g in range(len(signals)):
         for lane in range(WIDTH):
-            start = 3 * first[min(g * WIDTH + lane, len(first) - 1)]
-            for t in range(n):
-                for axis in range(3):
-                    signals[g, axis, t, lane] = samples[np.uint64(start + 3 * t + axis)]
+            starts[lane] = 3 * first[min(g * WIDTH + lane, len(first) - 1)]
+        if 3 * n < WIDTH:
+            for lane in range(WIDTH):
+                for k in range(3 * n):
+                    packed[k, lane] = samples[starts[lane] + k]
+        else:
+            for begun in range(0, 3 * n, WIDTH):
+                skip = min(begun, 3 * n - WIDTH)
+                for k, values in enumerate(lanes.load_across(samples, starts, skip)):
+                    store(packed, (skip + k,), values)
         for t in range(n):
             squares = lanes.single(0)
             for axis in range(3):
-                value = load(signals, (g, axis, t))
+                value = load(packed, (3 * t + axis,))
                 value = where(abs(value) > -1, value, 0)  # Only NaN is not.
                 store(signals, (g, axis, t), value)
                 squares += value * value

@@ -58,7 +58,7 @@ def convert(
     first, lengths, which = (
         np.ascontiguousarray(values, np.int64) for values in (first, lengths, which)
     )
-    _convert(raw, first, lengths, which, numbers, samples)
+    _convert(raw.reshape(-1), first, lengths, which, numbers, samples.reshape(-1))
     return samples
 
 
@@ -73,15 +73,13 @@ def _convert(
 ) -> None:
     done = 0
     for run in range(len(first)):
-        source, target = (
-            raw[first[run] : first[run] + lengths[run]],
-            out[done : done + lengths[run]],
-        )
+        source, target = raw[3 * first[run] :], out[3 * done :]
         (i, j, k), (x0, y0, z0), (x1, y1, z1) = numbers[which[run]]
-        for row in range(len(source)):
-            target[row, 0] = (source[row, np.uint64(i)] - x0) * x1
-            target[row, 1] = (source[row, np.uint64(j)] - y0) * y1
-            target[row, 2] = (source[row, np.uint64(k)] - z0) * z1
+        for row in range(lengths[run]):
+            x, y, z = source[3 * row], source[3 * row + 1], source[3 * row + 2]
+            target[3 * row] = ((x if i == 0 else y if i == 1 else z) - x0) * x1
+            target[3 * row + 1] = ((x if j == 0 else y if j == 1 else z) - y0) * y1
+            target[3 * row + 2] = ((x if k == 0 else y if k == 1 else z) - z0) * z1
         done += lengths[run]
 
 
