@@ -219,6 +219,7 @@ def parse(block: bytes, dialect: Dialect, columns: Sequence[str]) -> Rows:
                 column_types=dict.fromkeys(columns, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
+                check_utf8=np.frombuffer(block, np.uint8).max(initial=0) > 127,
             ),
         )
     except (pa.ArrowInvalid, UnicodeError) as error:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from movebehav.compiled import kernel
+from movebehav.compiled import inlined, kernel
 from movebehav.readers import limits
 
 EOBS_MOST = 4095
@@ -30,15 +30,13 @@ def unpack(text: pa.Array, axes: np.ndarray, eobs: bool) -> tuple[np.ndarray, np
     lengths = np.zeros(len(text), np.int64)
     letters = np.frombuffer(data, np.uint8)
     letters.flags.writeable = False
-    fours = np.ndarray(max(len(letters) - 3, 0), "<u4", letters, strides=(1,))
-    _unpack(letters, fours, ends, axes.astype(np.int64), eobs, samples.reshape(-1), lengths)
+    _unpack(letters, ends, axes.astype(np.int64), eobs, samples.reshape(-1), lengths)
     return samples[: lengths.sum()], lengths
 
 
 @kernel
 def _unpack(
     letters: np.ndarray,
-    fours: np.ndarray,
     ends: np.ndarray,
     axes: np.ndarray,
     eobs: bool,
@@ -47,8 +45,8 @@ def _unpack(
 ) -> None:
     filled = 0
     for cell in range(len(lengths)):
-        start, end = np.uint64(ends[cell]), np.uint64(ends[cell + 1])
-        count = _numbers(letters, fours, start, end, eobs, out[filled:]) if axes[cell] else 0
+        text, room = letters[ends[cell] : ends[cell + 1]], out[filled:]
+        count = (_counts(text, room) or _numbers(text, eobs, room)) if axes[cell] else 0
         width = (axes[cell] & 1) + (axes[cell] >> 1 & 1) + (axes[cell] >> 2)
         if count == 0 or count % width or count > width * limits.BURST_SAMPLES:
             continue
@@ -63,32 +61,40 @@ def _unpack(
 
 
 @kernel
-def _numbers(
-    letters: np.ndarray,
-    fours: np.ndarray,
-    at: np.uint64,
-    end: np.uint64,
-    eobs: bool,
-    out: np.ndarray,
-) -> int:
-    """Writes the numbers of one cell and returns how many there are, or 0 if it is corrupt.
+def _counts(letters: np.ndarray, out: np.ndarray) -> int:
+    """As `_numbers`, but only for the usual cell, whose counts all have four digits, and quicker."""
+    count, spoilt = (len(letters) + 1) // 5, False
+    if count == 0 or len(letters) > 5 * count:
+        return 0
+    for k in range(len(letters) // 5):
+        out[k], wrong = _four_digits(letters, np.uint64(5 * k))
+        spoilt |= wrong | (letters[5 * k + 4] != _SPACE)
+    out[count - 1], wrong = _four_digits(letters, np.uint64(5 * count - 5))
+    return 0 if spoilt or wrong else count
 
-    `fours` has the four letters from each place on, as one number.
-    """
+
+@inlined
+def _four_digits(letters: np.ndarray, at: np.uint64) -> tuple[np.int16, bool]:
+    """A count, and whether those letters are none."""
+    a, b = np.uint8(letters[at] - _ZERO), np.uint8(letters[at + np.uint64(1)] - _ZERO)
+    c = np.uint8(letters[at + np.uint64(2)] - _ZERO)
+    d = np.uint8(letters[at + np.uint64(3)] - _ZERO)
+    value = np.int16(1000 * a + 100 * b + 10 * c + d)
+    return value, (max(a, b, c, d) > 9) | (value > EOBS_MOST)
+
+
+@kernel
+def _numbers(letters: np.ndarray, eobs: bool, out: np.ndarray) -> int:
+    """Writes the numbers of one cell and returns how many there are, or 0 if it is corrupt."""
     # Unsigned positions spare numba a test for negative ones on every byte.
-    one, count = np.uint64(1), np.uint64(0)
+    one, count, at, end = np.uint64(1), np.uint64(0), np.uint64(0), np.uint64(len(letters))
     while at < end:
-        # Nearly every count has four digits, and taking them at once is quicker.
-        while at + np.uint64(4) < end and letters[at + np.uint64(4)] == _SPACE:
-            four = np.int64(fours[at]) ^ 0x30303030
-            pairs = (10 * four + (four >> 8)) & 0x00FF00FF
-            whole = (100 * pairs + (pairs >> 16)) & 0xFFFF
-            if ((four + 0x76767676) | four) & 0x80808080 or whole > EOBS_MOST:
-                break
-            out[count] = whole
-            at, count = at + np.uint64(5), count + one
-        if at == end:
-            break
+        if at + np.uint64(4) < end and letters[at + np.uint64(4)] == _SPACE:
+            whole, wrong = _four_digits(letters, at)
+            if not wrong:
+                out[count] = whole
+                at, count = at + np.uint64(5), count + one
+                continue
         if letters[at] <= _SPACE:
             at += one
             continue
