@@ -261,6 +261,9 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Importing makes many lasting objects and no garbage, so looking for it often is time lost.
     gc.set_threshold(1_000_000, 50, 100)
+    # glibc keeps freed blocks for reuse up to the largest that it has seen, and at most 32 MB.
+    # Otherwise the system would clear new pages for nearly every array.
+    bytes(31 * 2**20)
     # Our own threads use the cores, and those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A thread that comes back from a kernel would wait 5 ms for its turn, many times a second.

@@ -18,6 +18,8 @@ def resample(bursts: Bursts, rate_hz: float) -> Bursts:
     strength, and a model that was trained on such a tag expects that.
     """
     ratio = bursts.table["rate_hz"].to_numpy() / rate_hz
+    if (ratio == 1).all():
+        return bursts
     ratio = np.where(ratio > 1 + RATE_TOLERANCE, ratio, 1)
     if (ratio == 1).all():
         return bursts.assign(rate_hz=rate_hz)

@@ -25,7 +25,7 @@ def to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def time_text(times: pa.Array | pa.ChunkedArray) -> pa.Array:
     """As in 2024-06-01 10:00:00.123Z. Arrow takes ten times as long if it sees the zone."""
-    return pc.binary_join_element_wise(times.cast(pa.timestamp("ms")).cast(pa.string()), "Z", "")
+    return pc.ascii_rpad(times.cast(pa.timestamp("ms")).cast(pa.string()), 24, "Z")
 
 
 def _column(values: pd.Series, is_date: bool) -> pa.Array:

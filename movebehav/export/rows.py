@@ -150,7 +150,8 @@ def _as_stored(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(column.type):
         return pc.binary_replace_slice(time_text(column), 10, 11, "T")
     if pa.types.is_date(column.type):
-        return column.cast(pa.string())
+        days = column.dictionary_encode()
+        return days.dictionary.cast(pa.string()).take(days.indices)
     # SQLite's integers are signed, so GDAL declares the widest unsigned ones as real numbers.
     return column.cast(pa.float64(), safe=False) if column.type == pa.uint64() else column
 
