@@ -1,14 +1,13 @@
 """`analyse`: the steps, in order."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
 from movebehav._version import __version__
-from movebehav.classify.measure import measure_bursts
+from movebehav.classify.measure import measure_on
 from movebehav.classify.model import BehaviourModel
 from movebehav.ecology.eating import find_eating
 from movebehav.ecology.forays import add_phases, find_forays, find_phases
@@ -34,6 +33,7 @@ from movebehav.track.flight import find_flights, gate_flight
 from movebehav.track.join import join_behaviour
 from movebehav.track.notes import behaviour_notes, track_notes, unused_labels
 from movebehav.track.steps import add_steps
+from movebehav.workers import start_workers
 
 _LIBRARIES = ("numpy", "pandas", "numba", "pyproj", "scikit-learn", "statsmodels")
 
@@ -73,9 +73,9 @@ def analyse(
     _check(study, model, settings)
     progress("Cleaning tracks and classifying acceleration")
     classes = model.classes if model else ()
-    with ThreadPoolExecutor(1) as beside:
-        tracking = beside.submit(_tracks_and_places, study, settings, dem)
-        measures = measure_bursts(study, model, workers=workers, scheduler=scheduler, cache=cache)
+    with start_workers(workers, scheduler) as pool:
+        tracking = pool.beside(_tracks_and_places, study, settings, dem)
+        measures = measure_on(pool, study, model, cache)
         fixes, rejected, at_roost, roosts, stops, ranges = tracking.result()
     notes = [
         *study.notes,

@@ -22,7 +22,8 @@ def to_seconds(times: pd.Series) -> np.ndarray:
 
 def ticks(values: np.ndarray, interval: float) -> np.ndarray:
     """How many whole intervals each value holds. On floats, `//` takes ten times as long."""
-    return np.floor(values / interval)
+    count = values / interval
+    return np.floor(count, out=count)
 
 
 def grouped(codes: np.ndarray) -> dict[int, np.ndarray]:

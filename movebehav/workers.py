@@ -23,6 +23,9 @@ class Workers:
     submit: Callable[..., Any]
     width: int
     share: Callable[[Any], Any]
+    beside: Callable[..., Any]
+    """Starts other work in this process. Among local threads it takes the place of one: with more
+    of them than cores, the one with the interpreter's lock is often put aside, and all wait."""
 
     def map(
         self, function: Callable[[Piece], Outcome], pieces: Iterable[Piece]
@@ -75,7 +78,8 @@ def start_workers(workers: int | None = None, scheduler: Any = None) -> Iterator
     with ExitStack() as stack:
         if scheduler is None:
             count = workers or min(usable_cores(), _MOST_DEFAULT_THREADS)
-            yield Workers(stack.enter_context(ThreadPoolExecutor(count)).submit, count + 1, _itself)
+            threads = stack.enter_context(ThreadPoolExecutor(count))
+            yield Workers(threads.submit, count + 1, _itself, threads.submit)
             return
         client = (
             stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
@@ -83,9 +87,10 @@ def start_workers(workers: int | None = None, scheduler: Any = None) -> Iterator
         # The function, with any model in it, travels once, as a task that the scheduler can run
         # again if the worker that holds it dies.
         submit = partial(client.submit, pure=False)
-        threads = sum(client.nthreads().values())
+        count = sum(client.nthreads().values())
         stack.enter_context(require_extra("dask", "dask").config.set(_LARGE_TASKS))
-        yield Workers(submit, 2 * max(threads, 1), partial(submit, _itself))
+        here = stack.enter_context(ThreadPoolExecutor(1))
+        yield Workers(submit, 2 * max(count, 1), partial(submit, _itself), here.submit)
 
 
 _LARGE_TASKS = {"distributed.admin.large-graph-warning-threshold": "1GB"}

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from movebehav import lanes
 from movebehav.acc.blocks import by_block
 from movebehav.acc.bursts import Bursts
 from movebehav.acc.extended import extended_features
 from movebehav.acc.features import extended_matrix
-from movebehav.classify.forest import TILE, Forest, from_tiles, to_tiles
+from movebehav.classify.forest import TILE, Forest, from_tiles
 from movebehav.compiled import kernel
 from movebehav.lanes import WIDTH, load, single, store
 
@@ -75,8 +76,8 @@ class DefaultClassifier:
 
         def of_block(signals: np.ndarray, rate_hz: float) -> np.ndarray:
             features = extended_features(signals, rate_hz)
-            tiles, count = to_tiles(features, len(self.weights)), features.shape[1]
-            _project(tiles, self.centre, self.scale, self.weights, self.intercepts)
+            tiles = _projected(features, self.centre, self.scale, self.weights, self.intercepts)
+            count = features.shape[1]
             logits = from_tiles(tiles[:, -n_classes:], count)
             odds = np.exp(logits - logits.max(axis=0))
             return np.vstack([self.forest.vote(tiles, count, _FIRST_TREES), odds / sum(odds)])
@@ -142,29 +143,41 @@ def _with_projections(
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> np.ndarray:
-    tiles = to_tiles(rows.T, len(weights))
-    _project(tiles, centre, scale, weights, intercepts)
+    features = np.pad(rows.T, ((0, 0), (0, -len(rows) % WIDTH)))
+    tiles = _projected(np.ascontiguousarray(features), centre, scale, weights, intercepts)
     return np.ascontiguousarray(from_tiles(tiles, len(rows)).T)
+
+
+def _projected(
+    features: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    weights: np.ndarray,
+    intercepts: np.ndarray,
+) -> np.ndarray:
+    """Tiles of the standardised features, which fill whole lanes, and then their projections."""
+    tiles = lanes.empty(-(-features.shape[1] // TILE), len(centre) + len(weights), TILE)
+    _project(features, tiles, centre, scale, weights, intercepts)
+    return tiles
 
 
 @kernel
 def _project(
+    features: np.ndarray,
     tiles: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> None:
-    """Standardises the features, and puts their projections after them.
-
-    Unlike with BLAS, a burst's result never depends on the bursts beside it.
-    """
-    n = len(centre)
+    """Unlike with BLAS, a burst's result never depends on the bursts beside it."""
+    n, last = len(centre), features.shape[1] - WIDTH
     for number in range(len(tiles)):
         tile = tiles[number]
         for k in range(n):
             for at in range(0, TILE, WIDTH):
-                standard = (load(tile, (k, at)) - centre[k]) * scale[k]
+                values = load(features, (k, min(number * TILE + at, last)))
+                standard = (values - centre[k]) * scale[k]
                 store(tile, (k, at), min(max(standard, -_MOST_SD), _MOST_SD))
         for w in range(len(weights)):
             a = b = c = d = single(intercepts[w])

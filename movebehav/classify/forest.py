@@ -162,13 +162,13 @@ class _Plan(NamedTuple):
     """Nodes and ends together."""
 
 
-def to_tiles(columns: np.ndarray, spare: int = 0) -> np.ndarray:
-    """From (feature, row) to (tile, feature, row within it), with room for `spare` features."""
+def to_tiles(columns: np.ndarray) -> np.ndarray:
+    """From (feature, row) to (tile, feature, row within it)."""
     n, (whole, left) = len(columns), divmod(columns.shape[1], TILE)
-    tiles = lanes.empty(whole + bool(left), n + spare, TILE)
-    tiles[:whole, :n] = columns[:, : whole * TILE].reshape(n, whole, TILE).swapaxes(0, 1)
+    tiles = lanes.empty(whole + bool(left), n, TILE)
+    tiles[:whole] = columns[:, : whole * TILE].reshape(n, whole, TILE).swapaxes(0, 1)
     tiles[whole:] = 0
-    tiles[whole:, :n, :left] = columns[:, whole * TILE :]
+    tiles[whole:, :, :left] = columns[:, whole * TILE :]
     return tiles
 
 

@@ -15,7 +15,7 @@ from movebehav.readers.acceleration import WINDOW_S, Chunk
 from movebehav.readers.names import listing
 from movebehav.readers.study import Study
 from movebehav.timeline import TIME_DTYPE, animal_rows
-from movebehav.workers import start_workers
+from movebehav.workers import Workers, start_workers
 
 
 def measure_bursts(
@@ -31,6 +31,13 @@ def measure_bursts(
     No threshold has a part in these, so with `cache` they are kept and serve later runs on the same
     samples, calibration and model. `attrs["notes"]` has sentences on what could not be measured.
     """
+    with start_workers(workers, scheduler) as pool:
+        return measure_on(pool, study, model, cache)
+
+
+def measure_on(
+    pool: Workers, study: Study, model: BehaviourModel | None, cache: bool
+) -> pd.DataFrame:
     columns = [*MEASURES, *(PROBABILITY + name for name in (model.classes if model else ()))]
     if (acc := study.acc) is None:
         dtypes = {"animal": "str", "time": TIME_DTYPE, "duration_s": float} | dict.fromkeys(
@@ -48,16 +55,12 @@ def measure_bursts(
             values[:, rows] = found.reshape(len(columns), -1)
         else:
             waiting.append((rows, key))
-    with start_workers(workers, scheduler) as pool:
-        chunks = (acc.chunk(runs.take(rows)) for rows, _ in waiting)
-        for (rows, key), found in zip(
-            waiting,
-            pool.map(partial(_measure, model.predictor if model else None), chunks),
-            strict=True,
-        ):
-            values[:, rows] = found
-            if store:
-                store.put(key, found)
+    chunks = (acc.chunk(runs.take(rows)) for rows, _ in waiting)
+    work = partial(_measure, model.predictor if model else None)
+    for (rows, key), found in zip(waiting, pool.map(work, chunks), strict=True):
+        values[:, rows] = found
+        if store:
+            store.put(key, found)
     if store and waiting:
         store.prune()
 

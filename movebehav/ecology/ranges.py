@@ -94,7 +94,6 @@ def _convex_polygons(xy: np.ndarray) -> Iterator[Any]:
 
 def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
     import contourpy
-    from scipy.ndimage import gaussian_filter
 
     bandwidth = np.sqrt(xy.var(axis=0, ddof=1).mean()) * len(xy) ** (-1 / 6)
     if bandwidth < 0.01:
@@ -102,9 +101,7 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
     low, high = xy.min(axis=0) - 4 * bandwidth, xy.max(axis=0) + 4 * bandwidth
     cell = max(bandwidth / _CELLS_A_BANDWIDTH, (high - low).max() / _MOST_CELLS)
     size = ((high - low) / cell).astype(int) + 2
-    column, row = np.rint((xy - low) / cell).astype(int).T
-    counts = np.bincount(row * size[0] + column, minlength=size.prod()).reshape(size[::-1])
-    density = gaussian_filter(counts.astype(np.float32), bandwidth / cell, mode="constant")
+    density = _density(np.rint((xy - low) / cell).astype(int), size, bandwidth / cell)
     ranked = np.sort(density[density > 0])[::-1]
     held = np.cumsum(ranked, dtype=float)
     x, y = (low[k] + cell * np.arange(size[k]) for k in (0, 1))
@@ -120,6 +117,20 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
         # The kernel of a migrant from pole to pole can reach past the edge of the world.
         beyond = np.hypot(*np.maximum(-low, high)) > _WORLD_RADIUS_M
         yield shape.intersection(shapely.Point(0, 0).buffer(_WORLD_RADIUS_M)) if beyond else shape
+
+
+def _density(cells: np.ndarray, size: np.ndarray, spread: float) -> np.ndarray:
+    """The sum of a normal kernel, out to 4 `spread`, on each point's column and row of a grid."""
+    places, weights = [], []
+    reach = np.arange(size.max())
+    bell = np.where(reach <= 4 * spread + 0.5, np.exp(-0.5 * (reach / spread) ** 2), 0)
+    for axis in (0, 1):
+        place, used = pd.factorize(cells[:, axis], sort=True)
+        places.append(place)
+        weights.append(bell[np.abs(used[:, None] - reach[: size[axis]])].astype(np.float32))
+    across, down = weights
+    counts = np.bincount(places[1] * len(across) + places[0], minlength=len(across) * len(down))
+    return down.T @ counts.reshape(len(down), -1).astype(np.float32) @ across
 
 
 def _in_degrees(shape: Any, projection: pyproj.Transformer) -> Any:

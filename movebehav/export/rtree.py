@@ -44,9 +44,11 @@ def packed_index(bounds: np.ndarray, node_bytes: int) -> dict[str, pa.Table]:
         ids = numbers
         low, high = np.minimum.reduceat(low, starts, 1), np.maximum.reduceat(high, starts, 1)
     data = [node.tobytes().ljust(node_bytes, b"\0") for _, nodes in levels for node in nodes]
+    of_features = holders[0].rename_columns(["rowid", "nodeno"])
     return {
         "node": pa.table({"nodeno": np.concatenate([n for n, _ in levels]), "data": data}),
-        "rowid": holders[0].rename_columns(["rowid", "nodeno"]),
+        # SQLite is quicker at numbering rows from 1 than at being told those numbers.
+        "rowid": of_features.select([1]) if len(holders[0]) == bounds.shape[1] else of_features,
         "parent": pa.concat_tables([holders[0][:0], *holders[1:]]).rename_columns(
             ["nodeno", "parentnode"]
         ),

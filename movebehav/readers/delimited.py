@@ -17,7 +17,7 @@ from movebehav.errors import InputError
 from movebehav.readers import limits
 from movebehav.readers.sources import Source
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 12 * 2**20
 _HEAD_BYTES = 2**18
 _HEAD_ROWS = 400
 _LINE_END = re.compile(rb"\r\n|\r|\n")

@@ -39,7 +39,9 @@ def scan_gps(
     with_sample: np.ndarray,
 ) -> None:
     skipped = set(layout.columns.get("burst", ())) - set(layout.extras)
-    table = rows.table.drop_columns(list(skipped)).take(chosen)
+    table = rows.table.drop_columns(list(skipped))
+    if len(chosen) < len(table):
+        table = table.take(chosen)
     lon, lat = (first_given(table, layout, role)[0] for role in ("lon", "lat"))
     for role, values, negative in (("north_south", lat, "s"), ("east_west", lon, "w")):
         if column := layout.column(role):

@@ -1,7 +1,7 @@
 """How a table is declared."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from movebehav.errors import InputError
 from movebehav.timeline import DATE_DTYPE, TIME_DTYPE, run_starts, to_seconds
 
 # The kinds of column. Every one of them can hold a null.
-DTYPES = {
+_NAMES = {
     "text": "str",
     "number": "float64",
     "integer": "Int64",
@@ -18,6 +18,7 @@ DTYPES = {
     "time": TIME_DTYPE,
     "date": DATE_DTYPE,
 }
+DTYPES = {kind: pd.api.types.pandas_dtype(name) for kind, name in _NAMES.items()}
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ class Table:
             raise InputError(f"The {self.name} table must be sorted by animal and then by time.")
 
 
-def _typed(values: pd.Series | None, dtype: str, index: pd.Index) -> pd.Series:
-    if values is not None and (values.dtype == dtype or values.notna().any()):
+def _typed(values: pd.Series | None, dtype: Any, index: pd.Index) -> pd.Series:
+    if values is not None and values.dtype == dtype:
+        return values
+    if values is not None and values.notna().any():
         return values.astype(dtype)
     return pd.Series(index=index, dtype=dtype)
 
