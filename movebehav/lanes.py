@@ -17,6 +17,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from movebehav.compiled import inlined
+
 WIDTH = 16
 intrinsic: Any = extending.intrinsic  # Its stubs would count the typing context as an argument.
 
@@ -93,6 +95,30 @@ lower_builtin(abs, _LanesType)(_elementwise("fabs"))
 @intrinsic
 def sqrt(_: Any, a: Any) -> Any:
     return a(a), _elementwise("sqrt")
+
+
+@intrinsic
+def _exponent_and_rest(_: Any, a: Any) -> Any:
+    """e and m such that a = m 2^e, with m between √½ and √2."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole, real = ir.VectorType(cgutils.int32_t, WIDTH), values[0].type
+        bits, least = builder.bitcast(values[0], whole), int(np.float32(0.5**0.5).view(np.int32))
+        exponent = builder.ashr(builder.sub(bits, whole(least)), whole(23))
+        rest = builder.bitcast(builder.sub(bits, builder.shl(exponent, whole(23))), real)
+        parts = builder.sitofp(exponent, real), rest
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return (types.UniTuple(a, 2)(a), lower) if a == _SINGLE else None
+
+
+@inlined
+def log(a: Any) -> Any:
+    """Of positive numbers of 32 bits, by the series of artanh. The C library's takes one lane."""
+    exponent, rest = _exponent_and_rest(a)
+    s = (rest - 1) / (rest + 1)
+    q = s * s
+    return exponent * math.log(2) + s * (2 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * (2 / 9)))))
 
 
 def _conversion(given: Any, wanted: _LanesType) -> Any:
@@ -174,7 +200,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def load_across(_: Any, array: Any, starts: Any, skip: Any) -> Any:
-    """Sixteen lanes from a flat array: number k has `array[starts[lane] + skip + k]` in each lane."""
+    """Sixteen sets of lanes from a flat array: set k holds `array[starts[lane] + skip + k]`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = context.make_array(starts)(context, builder, values[1]).data

@@ -20,7 +20,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from tracks import GEOD, analysed, labelled, track
 
 import movebehav as mb
-from movebehav.classify.forest import Forest, to_tiles
+from movebehav.acc.blocks import columns, in_groups
+from movebehav.classify.forest import TILE, Forest
 from movebehav.export.rtree import packed_index
 from movebehav.geodesy import distance_m, to_xyz
 from movebehav.readers.packed import unpack
@@ -96,8 +97,8 @@ def test_rows_stop_asking_trees_only_where_the_first_agree(count):
     each = np.array([tree.predict_proba(np.vstack([rows, known[:1]])) for tree in trees])[:, :count]
     first = each[:10].mean(axis=0)
     expected = np.where(first.max(axis=1, keepdims=True) >= 0.87, first, each.mean(axis=0))
-    votes = Forest.of(trees.estimators_).vote(to_tiles(rows.T), count, 10)
-    assert votes == pytest.approx(expected.T, abs=1e-6)
+    votes = Forest.of(trees.estimators_).vote(in_groups(rows.T, TILE), count, 10)
+    assert columns(votes, count) == pytest.approx(expected.T, abs=1e-6)
 
 
 @given(st.lists(st.text("0123456789 /:é", max_size=5) | st.integers(0, 4200).map(str), max_size=9))

@@ -24,7 +24,7 @@ def by_block(
     """A row of `width` values for each burst, from `function(signals, rate_hz)` on each block.
 
     `signals` is (group, channel, sample, lane), where the channels are x, y, z and their norm, with
-    an absent axis as 0. The function returns a column for each lane of each group.
+    an absent axis as 0. The function returns (group, value, lane), with groups of any width.
     """
     require_bursts(bursts)
     values: np.ndarray = np.empty((len(bursts), width), dtype, order="F")
@@ -40,7 +40,7 @@ def by_block(
             signals = lanes.empty(-(-len(rows) // WIDTH), 4, length, WIDTH)
             _gather(samples, bursts.offsets[rows], packed, signals)
             place = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-            values.T[:, place] = function(signals, float(rates[rows[0]]))[:, : len(rows)]
+            values.T[:, place] = columns(function(signals, float(rates[rows[0]])), len(rows))
     return values
 
 
@@ -51,13 +51,25 @@ def _alike(lengths: np.ndarray, rates: np.ndarray) -> Iterable[np.ndarray]:
     return grouped(pd.factorize(rates)[0] * (lengths.max(initial=0) + 1) + lengths).values()
 
 
-def per_burst(signals: np.ndarray, *shape: int, dtype: type = np.float32) -> np.ndarray:
-    """Room for some values of each burst of a block, with the bursts on the last axis."""
-    return lanes.empty(*shape, len(signals) * WIDTH, dtype=dtype)
+def in_groups(columns: np.ndarray, width: int) -> np.ndarray:
+    """From (value, burst) to (group, value, lane)."""
+    n, (whole, left) = len(columns), divmod(columns.shape[1], width)
+    groups = lanes.empty(whole + bool(left), n, width)
+    groups[:whole] = columns[:, : whole * width].reshape(n, whole, width).swapaxes(0, 1)
+    groups[whole:] = 0
+    groups[whole:, :, :left] = columns[:, whole * width :]
+    return groups
+
+
+def columns(groups: np.ndarray, count: int) -> np.ndarray:
+    """The reverse of `in_groups`, for the first `count` bursts."""
+    return groups.swapaxes(0, 1).reshape(groups.shape[1], -1)[:, :count]
 
 
 @kernel
-def _gather(samples: np.ndarray, first: np.ndarray, packed: np.ndarray, signals: np.ndarray) -> None:
+def _gather(
+    samples: np.ndarray, first: np.ndarray, packed: np.ndarray, signals: np.ndarray
+) -> None:
     """The last burst also fills any lanes that are left over."""
     n, starts = signals.shape[2], np.empty(WIDTH, np.int64)
     for g in range(len(signals)):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from movebehav.acc import extended, statistics
+from movebehav.acc import extended, extended_names, statistics
 from movebehav.acc.blocks import by_block
 from movebehav.acc.bursts import Bursts
 from movebehav.errors import InputError
@@ -14,7 +14,7 @@ def paper_matrix(bursts: Bursts) -> np.ndarray:
 
 
 def extended_matrix(bursts: Bursts) -> np.ndarray:
-    return by_block(bursts, extended.extended_features, len(extended.NAMES), np.float32)
+    return by_block(bursts, extended.extended_features, len(extended_names.NAMES), np.float32)
 
 
 def burst_features(bursts: Bursts, features: str = "nathan") -> pd.DataFrame:
@@ -33,5 +33,5 @@ def burst_features(bursts: Bursts, features: str = "nathan") -> pd.DataFrame:
     if features == "nathan":
         return pd.DataFrame(paper_matrix(bursts), columns=statistics.NAMES, copy=False)
     if features == "default":
-        return pd.DataFrame(extended_matrix(bursts), columns=extended.NAMES, copy=False)
+        return pd.DataFrame(extended_matrix(bursts), columns=extended_names.NAMES, copy=False)
     raise InputError(f"The features must be 'nathan' or 'default', not {features!r}.")

@@ -1,4 +1,4 @@
-"""Quantiles of a block, by a sorting network: the same steps sort every lane."""
+"""Quantiles of a group of bursts, by a sorting network: the same steps sort every lane."""
 
 from typing import Any
 
@@ -9,40 +9,40 @@ from movebehav.compiled import inlined, kernel
 from movebehav.lanes import WIDTH, load, single, store
 
 
-def quantiles(signals: np.ndarray, shares: tuple[float, ...], out: np.ndarray) -> None:
-    """Fills `out[share, channel]`, each with the mean of the two nearest samples."""
-    n = signals.shape[2]
-    _quantiles(signals, np.array(shares) * (n - 1), lanes.empty(-(-n // 4) * 4 * WIDTH), out)
+def room_to_sort(signals: np.ndarray) -> np.ndarray:
+    return lanes.empty(-(-signals.shape[2] // 4) * 4 * WIDTH)
 
 
 @kernel
-def _quantiles(signals: np.ndarray, places: np.ndarray, work: np.ndarray, out: np.ndarray) -> None:
-    n, beyond = signals.shape[2], single(np.inf)
-    below, above = np.floor(places).astype(np.int64), np.ceil(places).astype(np.int64)
-    for g in range(len(signals)):
-        for channel in range(signals.shape[1]):
-            for t in range(0, n, 4):
-                a = load(signals, (g, channel, t))
-                b = load(signals, (g, channel, t + 1)) if t + 1 < n else beyond
-                c = load(signals, (g, channel, t + 2)) if t + 2 < n else beyond
-                d = load(signals, (g, channel, t + 3)) if t + 3 < n else beyond
-                (a, b), (c, d) = _ordered(a, b), _ordered(c, d)
-                (a, c), (b, d) = _ordered(a, c), _ordered(b, d)
-                b, c = _ordered(b, c)
-                _store_four(work, t // 4, a, b, c, d)
-            _sort_fours(work)
-            for k in range(len(places)):
-                both = load(work, (below[k] * WIDTH,)) + load(work, (above[k] * WIDTH,))
-                store(out, (k, channel, g * WIDTH), both / 2)
+def sort(signal: np.ndarray, work: np.ndarray) -> None:
+    """Leaves the samples of a (sample, lane) array in `work`, in ascending order."""
+    n, beyond = len(signal), single(np.inf)
+    for t in range(0, n, 4):
+        a = load(signal, (t,))
+        b = load(signal, (t + 1,)) if t + 1 < n else beyond
+        c = load(signal, (t + 2,)) if t + 2 < n else beyond
+        d = load(signal, (t + 3,)) if t + 3 < n else beyond
+        (a, b), (c, d) = _ordered(a, b), _ordered(c, d)
+        (a, c), (b, d) = _ordered(a, c), _ordered(b, d)
+        b, c = _ordered(b, c)
+        _store_four(work, t // 4, a, b, c, d)
+    _sort_fours(work, (n + 3) // 4)
 
 
 @inlined
-def _sort_fours(work: np.ndarray) -> None:
+def quantile(work: np.ndarray, n: int, share: float) -> Any:
+    """The mean of the two nearest of `n` sorted samples."""
+    below, above = int(np.floor(share * (n - 1))), int(np.ceil(share * (n - 1)))
+    return (load(work, (below * WIDTH,)) + load(work, (above * WIDTH,))) / 2
+
+
+@inlined
+def _sort_fours(work: np.ndarray, n: int) -> None:
     """Batcher's merge exchange. Each pass takes the pairs i and i + d whose bit p is r.
 
     It sorts ordered fours as it would single values, if the lower four of each pair go first.
     """
-    n, top = len(work) // (4 * WIDTH), 1
+    top = 1
     while 2 * top < n:
         top *= 2
     p = top

@@ -1,7 +1,7 @@
-"""The power spectrum of a block."""
+"""The power spectrum, |rfft|², along the samples of bursts in lanes."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,27 @@ from movebehav.lanes import WIDTH, load, single, store
 _MOST_SUMMED = 160
 
 
-def power_spectrum(signals: np.ndarray) -> np.ndarray:
-    """|rfft|² along the samples."""
-    groups, channels, n, _ = signals.shape
-    if n > _MOST_SUMMED:
-        import scipy.fft
+class Spectra(NamedTuple):
+    """What `power_of` needs for the signals of one block."""
 
-        spectrum = scipy.fft.rfft(signals, axis=2)
-        return np.ascontiguousarray(spectrum.real**2 + spectrum.imag**2)
-    power = lanes.empty(groups, channels, n // 2 + 1, WIDTH)
-    folded = lanes.empty(n // 2 + 1, 2, WIDTH)
-    _sums(signals.reshape(-1, n, WIDTH), _waves(n), folded, power.reshape(-1, n // 2 + 1, WIDTH))
-    return power
+    waves: np.ndarray
+    folded: np.ndarray
+    power: np.ndarray
+    """(signal, frequency, lane): ready for all if there are no `waves`, else room for one."""
+
+
+def prepare(signals: np.ndarray) -> Spectra:
+    """For an array whose last two axes are the samples and the lanes."""
+    n = signals.shape[-2]
+    if n <= _MOST_SUMMED:
+        half = n // 2 + 1
+        return Spectra(_waves(n), lanes.empty(half, 2, WIDTH), lanes.empty(1, half, WIDTH))
+    import scipy.fft
+
+    # Without its first sample, a signal is small enough not to lose digits to gravity.
+    spectrum = scipy.fft.rfft((signals - signals[..., :1, :]).reshape(-1, n, WIDTH), axis=1)
+    nothing = np.empty((0, 0, 0), np.float32)
+    return Spectra(nothing, nothing, np.ascontiguousarray(spectrum.real**2 + spectrum.imag**2))
 
 
 @lru_cache(64)
@@ -36,27 +45,30 @@ def _waves(n: int) -> np.ndarray:
 
 
 @kernel
-def _sums(signals: np.ndarray, waves: np.ndarray, folded: np.ndarray, power: np.ndarray) -> None:
-    """Samples t and n - t meet the same cosine and opposite sines, so they are folded together.
+def power_of(signal: np.ndarray, number: int, spectra: Spectra) -> np.ndarray:
+    """The power of the block's signal of that `number`, given centred. That at 0 Hz means nothing.
 
-    Where n is even, the frequencies k and n/2 - k differ only in the sign of the odd samples' part.
+    Samples t and n - t meet the same cosine and opposite sines, so they are folded together. Where
+    n is even, the frequencies k and n/2 - k differ only in the sign of the odd samples' part.
     """
-    n, half = signals.shape[1], len(folded)
-    for s in range(len(signals)):
-        for t in range(half):
-            early = load(signals, (s, t))
-            late = load(signals, (s, n - t)) if 0 < t < n - t else single(0)
-            store(folded, (t, 0), early + late)
-            store(folded, (t, 1), early - late)
-        for four in range(len(waves)):
-            even, odd = _every_other(folded, waves[four], 0), _every_other(folded, waves[four], 1)
-            for j in range(4):
-                k = 4 * four + j
-                if k < half:
-                    store(power, (s, k), _squared(even[j] + odd[j], even[j + 4] + odd[j + 4]))
-                if k < half - 1 - k and n % 2 == 0:
-                    mirrored = _squared(even[j] - odd[j], even[j + 4] - odd[j + 4])
-                    store(power, (s, half - 1 - k), mirrored)
+    waves, folded, powers = spectra
+    if not len(waves):
+        return np.asarray(powers[number])
+    n, half, power = len(signal), len(folded), np.asarray(powers[0])
+    for t in range(half):
+        early = load(signal, (t,))
+        late = load(signal, (n - t,)) if 0 < t < n - t else single(0)
+        store(folded, (t, 0), early + late)
+        store(folded, (t, 1), early - late)
+    for four in range(len(waves)):
+        even, odd = _every_other(folded, waves[four], 0), _every_other(folded, waves[four], 1)
+        for j in range(4):
+            k = 4 * four + j
+            if k < half:
+                store(power, (k,), _squared(even[j] + odd[j], even[j + 4] + odd[j + 4]))
+            if k < half - 1 - k and n % 2 == 0:
+                store(power, (half - 1 - k,), _squared(even[j] - odd[j], even[j + 4] - odd[j + 4]))
+    return power
 
 
 @inlined

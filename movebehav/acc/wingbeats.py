@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from movebehav import lanes
-from movebehav.acc.blocks import by_block, per_burst
+from movebehav.acc.blocks import by_block
 from movebehav.acc.bursts import Bursts
-from movebehav.acc.spectrum import power_spectrum
-from movebehav.acc.statistics import odba
+from movebehav.acc.spectrum import Spectra, power_of, prepare
+from movebehav.acc.statistics import odba, room_for_sums
 from movebehav.compiled import kernel
 from movebehav.lanes import WIDTH, double, load, single, sqrt, store, where
 from movebehav.settings import DEFAULTS, Settings
@@ -54,10 +54,9 @@ def wingbeats(bursts: Bursts, settings: Settings = DEFAULTS) -> pd.DataFrame:
 
 
 def _measure(signals: np.ndarray, rate_hz: float) -> np.ndarray:
-    n, values = signals.shape[2], per_burst(signals, len(MEASURES))
-    values[0], values[1:4] = odba(signals, rate_hz), np.nan
-    along = lanes.empty(len(signals), 1, n, WIDTH)
-    _along_gravity(signals, along, values)
+    n, values = signals.shape[2], lanes.empty(len(signals), len(MEASURES), WIDTH)
+    along = lanes.empty(len(signals), n, WIDTH)
+    _along_gravity(signals, rate_hz, room_for_sums(signals), along, values)
     if rate_hz >= _LEAST_RATE_HZ and n >= max(_LEAST_SAMPLES, _LEAST_DURATION_S * rate_hz):
         resolves = rate_hz >= _LEAST_RATE_FOR_FREQUENCY_HZ
         bin_hz = rate_hz / n
@@ -65,42 +64,52 @@ def _measure(signals: np.ndarray, rate_hz: float) -> np.ndarray:
             max(int(np.ceil(_SLOWEST_WINGBEAT_HZ / bin_hz)), 1) if resolves else max(n // 20, 1)
         )
         half_width = max(round(min(_PEAK_HALF_WIDTH_HZ, rate_hz / 12) / bin_hz), 1)
-        _peaks(power_spectrum(along), 2 / n**2, lowest, half_width, values)
-        values[3] *= bin_hz if resolves else np.nan
+        unit = bin_hz if resolves else np.nan
+        _peaks(along, prepare(along), lowest, half_width, unit, values)
+    else:
+        values[:, 1:4] = np.nan
     return values
 
 
 @kernel
-def _along_gravity(signals: np.ndarray, along: np.ndarray, out: np.ndarray) -> None:
+def _along_gravity(
+    signals: np.ndarray, rate_hz: float, sums: np.ndarray, along: np.ndarray, out: np.ndarray
+) -> None:
+    """Fills in ODBA and the means too."""
     n = signals.shape[2]
     for g in range(len(signals)):
+        store(out, (g, 0), odba(signals[g], rate_hz, sums))
         for axis in range(3):
             total = double(0)
             for t in range(n):
                 total += load(signals, (g, axis, t))
-            store(out, (4 + axis, g * WIDTH), total / n)
-        x, y, z = load(out, (4, g * WIDTH)), load(out, (5, g * WIDTH)), load(out, (6, g * WIDTH))
+            store(out, (g, 4 + axis), total / n)
+        x, y, z = load(out, (g, 4)), load(out, (g, 5)), load(out, (g, 6))
         size = sqrt(x * x + y * y + z * z) + 1e-9
         x, y, z = x / size, y / size, z / size
         for t in range(n):
             up = load(signals, (g, 0, t)) * x + load(signals, (g, 1, t)) * y
-            store(along, (g, 0, t), up + load(signals, (g, 2, t)) * z - size)
+            store(along, (g, t), up + load(signals, (g, 2, t)) * z - size)
 
 
 @kernel
-def _peaks(power: np.ndarray, scale: float, lowest: int, half_width: int, out: np.ndarray) -> None:
-    """The highest peak's standard deviation, its share of the variance, and its centre in bins."""
-    n = power.shape[2]
-    for g in range(len(power)):
-        top, highest = single(min(lowest, n - 1)), single(0)
-        for k in range(lowest, n):
-            value = load(power, (g, 0, k))
+def _peaks(
+    along: np.ndarray, spectra: Spectra, lowest: int, half_width: int, bin_hz: float,
+    out: np.ndarray,
+) -> None:  # fmt: skip
+    """The highest peak's standard deviation, its share of the variance, and its centre."""
+    scale = 2 / along.shape[1] ** 2
+    for g in range(len(along)):
+        power = power_of(along[g], g, spectra)
+        top, highest = single(min(lowest, len(power) - 1)), single(0)
+        for k in range(lowest, len(power)):
+            value = load(power, (k,))
             top, highest = where(value > highest, k, top), max(value, highest)
         total, peak, moment = double(1e-12), double(0), double(0)
-        for k in range(1, n):
-            variance = double(load(power, (g, 0, k))) * scale
+        for k in range(1, len(power)):
+            variance = double(load(power, (k,))) * scale
             near = where(abs(top - k) > half_width, 0, variance)
             total, peak, moment = total + variance, peak + near, moment + k * near
-        store(out, (1, g * WIDTH), sqrt(peak))
-        store(out, (2, g * WIDTH), peak / total)
-        store(out, (3, g * WIDTH), moment / peak)
+        store(out, (g, 1), sqrt(peak))
+        store(out, (g, 2), peak / total)
+        store(out, (g, 3), moment / peak * bin_hz)

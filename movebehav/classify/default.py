@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from movebehav import lanes
-from movebehav.acc.blocks import by_block
+from movebehav.acc.blocks import by_block, columns, in_groups
 from movebehav.acc.bursts import Bursts
 from movebehav.acc.extended import extended_features
 from movebehav.acc.features import extended_matrix
-from movebehav.classify.forest import TILE, Forest, from_tiles
+from movebehav.classify.forest import TILE, Forest
 from movebehav.compiled import kernel
 from movebehav.lanes import WIDTH, load, single, store
 
@@ -77,12 +77,12 @@ class DefaultClassifier:
         def of_block(signals: np.ndarray, rate_hz: float) -> np.ndarray:
             features = extended_features(signals, rate_hz)
             tiles = _projected(features, self.centre, self.scale, self.weights, self.intercepts)
-            count = features.shape[1]
-            logits = from_tiles(tiles[:, -n_classes:], count)
-            odds = np.exp(logits - logits.max(axis=0))
-            return np.vstack([self.forest.vote(tiles, count, _FIRST_TREES), odds / sum(odds)])
+            trees = self.forest.vote(tiles, len(features) * WIDTH, _FIRST_TREES)
+            return np.concatenate([trees, tiles[:, -n_classes:]], axis=1)
 
-        return np.hsplit(by_block(bursts, of_block, 2 * n_classes, np.float32), 2)
+        trees, logits = np.hsplit(by_block(bursts, of_block, 2 * n_classes, np.float32), 2)
+        odds = np.exp(logits.T - logits.max(axis=1))
+        return [trees, (odds / sum(odds)).T]
 
 
 def _blend(trees: np.ndarray, linear: np.ndarray) -> np.ndarray:
@@ -121,18 +121,18 @@ def fit_default(
     weights = np.ascontiguousarray(np.vstack([discriminants, slopes]), np.float32)
     intercepts = np.append(np.zeros(len(discriminants)), intercepts).astype(np.float32)
     # Each discriminant is offered twice, to be drawn more often than any one feature.
-    columns = np.append(
+    offered = np.append(
         np.arange(len(centre)), len(centre) + np.tile(np.arange(len(discriminants)), 2)
     )
     trees = ExtraTreesClassifier(
         _TREES, max_features=_FEATURES_A_SPLIT, random_state=seed, n_jobs=jobs
     )
     trees.fit(
-        np.asfortranarray(_with_projections(rows, centre, scale, weights, intercepts)[:, columns]),
+        np.asfortranarray(_with_projections(rows, centre, scale, weights, intercepts)[:, offered]),
         labels,
     )
     return DefaultClassifier(
-        centre, scale, weights, intercepts, Forest.of(trees.estimators_, columns)
+        centre, scale, weights, intercepts, Forest.of(trees.estimators_, offered)
     )
 
 
@@ -143,9 +143,9 @@ def _with_projections(
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> np.ndarray:
-    features = np.pad(rows.T, ((0, 0), (0, -len(rows) % WIDTH)))
-    tiles = _projected(np.ascontiguousarray(features), centre, scale, weights, intercepts)
-    return np.ascontiguousarray(from_tiles(tiles, len(rows)).T)
+    features = in_groups(rows.T, WIDTH)
+    tiles = _projected(features, centre, scale, weights, intercepts)
+    return np.ascontiguousarray(columns(tiles, len(rows)).T)
 
 
 def _projected(
@@ -155,8 +155,8 @@ def _projected(
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> np.ndarray:
-    """Tiles of the standardised features, which fill whole lanes, and then their projections."""
-    tiles = lanes.empty(-(-features.shape[1] // TILE), len(centre) + len(weights), TILE)
+    """Tiles of the standardised features, and then their projections."""
+    tiles = lanes.empty(-(-len(features) * WIDTH // TILE), len(centre) + len(weights), TILE)
     _project(features, tiles, centre, scale, weights, intercepts)
     return tiles
 
@@ -171,12 +171,12 @@ def _project(
     intercepts: np.ndarray,
 ) -> None:
     """Unlike with BLAS, a burst's result never depends on the bursts beside it."""
-    n, last = len(centre), features.shape[1] - WIDTH
+    n, last = len(centre), len(features) - 1
     for number in range(len(tiles)):
         tile = tiles[number]
         for k in range(n):
             for at in range(0, TILE, WIDTH):
-                values = load(features, (k, min(number * TILE + at, last)))
+                values = load(features, (min((number * TILE + at) // WIDTH, last), k))
                 standard = (values - centre[k]) * scale[k]
                 store(tile, (k, at), min(max(standard, -_MOST_SD), _MOST_SD))
         for w in range(len(weights)):

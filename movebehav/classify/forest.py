@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from movebehav import lanes
+from movebehav.acc.blocks import columns, in_groups
 from movebehav.compiled import kernel
-from movebehav.lanes import WIDTH, from_bits, load, store, to_bits, where
+from movebehav.lanes import WIDTH, from_bits, load, single, store, to_bits, where
 
 TILE = 64
 """The rows that descend the trees together, as the bits of one number."""
@@ -30,8 +31,8 @@ class Forest:
     leaves: np.ndarray
 
     @classmethod
-    def of(cls, estimators: Sequence[Any], columns: np.ndarray | None = None) -> "Forest":
-        """From scikit-learn's trees. `columns` says where each of their features is to be found."""
+    def of(cls, estimators: Sequence[Any], places: np.ndarray | None = None) -> "Forest":
+        """From scikit-learn's trees. `places` says where each of their features is to be found."""
         trees = [estimator.tree_ for estimator in estimators]
         starts = np.cumsum([0, *(tree.node_count for tree in trees)])
         feature, threshold = (
@@ -54,7 +55,7 @@ class Forest:
         rounded = np.where(
             rounded > threshold[splits], np.nextafter(rounded, np.float32(-np.inf)), rounded
         )
-        used = feature[splits] if columns is None else columns[feature[splits]]
+        used = feature[splits] if places is None else places[feature[splits]]
         shares = (leaves / leaves.sum(axis=1, keepdims=True)).astype(np.float32)
         return cls(
             number[starts[:-1]], used.astype(np.uint32), rounded, number[children[splits]], shares
@@ -108,7 +109,9 @@ class Forest:
             steps[2 * n :].astype(np.uint32),
             np.column_stack(
                 [self.feature * TILE, self.threshold.view(np.uint32), steps[: 2 * n].reshape(n, 2)]
-            ).astype(np.uint32).ravel(),
+            )
+            .astype(np.uint32)
+            .ravel(),
             np.searchsorted(ends[end] // kinds, np.arange(len(self.roots) + 1)),
             np.column_stack([n + end, voted]).astype(np.uint32),
             shares[ends[end] % kinds, voted].astype(np.float32),
@@ -117,32 +120,17 @@ class Forest:
 
     def predict_proba(self, rows: np.ndarray) -> np.ndarray:
         """The trees' mean vote."""
-        return self.vote(to_tiles(rows.T), len(rows)).T
+        return columns(self.vote(in_groups(rows.T, TILE), len(rows)), len(rows)).T
 
     def vote(self, tiles: np.ndarray, count: int, enough: int | None = None) -> np.ndarray:
-        """The mean vote, by class, on the first `count` rows in some tiles.
+        """From (tile, feature, row) to the mean vote as (tile, class, row), for `count` rows.
 
         A row on which the first `enough` trees all but agree asks no more.
         """
-        every = len(self.roots)
-        first = min(enough or every, every)
-        votes = self._votes(tiles, count, 0, first)
-        if first < every:
-            undecided = np.flatnonzero(votes.max(axis=0) < _ALL_BUT * first)
-            again = lanes.empty(-(-len(undecided) // TILE), *tiles.shape[1:])
-            _pick(tiles, undecided, again)
-            votes[:, undecided] += self._votes(again, len(undecided), first, every)
-        return votes / sum(votes)
-
-    def _votes(self, tiles: np.ndarray, count: int, start: int, stop: int) -> np.ndarray:
-        """The sum over the trees `start:stop`."""
-        plan, votes = self._plan, lanes.empty(self.leaves.shape[1], len(tiles) * TILE)
-        own = slice(*plan.first_ballot[[start, stop]])
-        _walk(
-            tiles, count, plan.roots[start:stop], plan.nodes, plan.ballots[own], plan.shares[own],
-            plan.n_places, votes,
-        )  # fmt: skip
-        return votes[:, :count]
+        votes = lanes.empty(len(tiles), self.leaves.shape[1], TILE)
+        first = min(enough or len(self.roots), len(self.roots))
+        _vote(tiles, count, self._plan, first, lanes.empty(*tiles.shape[1:]), votes)
+        return votes
 
 
 class _Plan(NamedTuple):
@@ -162,57 +150,77 @@ class _Plan(NamedTuple):
     """Nodes and ends together."""
 
 
-def to_tiles(columns: np.ndarray) -> np.ndarray:
-    """From (feature, row) to (tile, feature, row within it)."""
-    n, (whole, left) = len(columns), divmod(columns.shape[1], TILE)
-    tiles = lanes.empty(whole + bool(left), n, TILE)
-    tiles[:whole] = columns[:, : whole * TILE].reshape(n, whole, TILE).swapaxes(0, 1)
-    tiles[whole:] = 0
-    tiles[whole:, :, :left] = columns[:, whole * TILE :]
-    return tiles
-
-
-def from_tiles(tiles: np.ndarray, count: int) -> np.ndarray:
-    return tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)[:, :count]
+@kernel
+def _vote(
+    tiles: np.ndarray, count: int, plan: _Plan, first: int, again: np.ndarray, votes: np.ndarray
+) -> None:
+    every, room = len(plan.roots), TILE * len(plan.roots) + 1
+    lists = (
+        np.empty(room, np.uint32), np.empty(room, np.uint64),
+        np.empty(2 * room, np.uint32), np.empty(2 * room, np.uint64),
+        np.zeros(plan.n_places, np.uint64),
+    )  # fmt: skip
+    more, undecided, n = np.empty(votes.shape[1:], np.float32), np.empty(count, np.int64), 0
+    for tile in range(len(tiles)):
+        _walk(tiles[tile], count - tile * TILE, plan, 0, first, lists, votes[tile])
+        for row in range(min(count - tile * TILE, TILE) if first < every else 0):
+            most = np.float32(0)
+            for c in range(votes.shape[1]):
+                most = max(most, votes[tile, c, row])
+            undecided[n] = tile * TILE + row
+            n += int(most < np.float32(_ALL_BUT * first))
+    for start in range(0, n, TILE):
+        rows = undecided[start : min(start + TILE, n)]
+        _pick(tiles, rows, again)
+        _walk(again, len(rows), plan, first, every, lists, more)
+        for k, row in enumerate(rows):
+            for c in range(len(more)):
+                votes[row // TILE, c, row % TILE] += more[c, k]
+    for tile in range(len(tiles)):
+        for at in range(0, TILE, WIDTH):
+            total = single(0)
+            for c in range(len(more)):
+                total += load(votes, (tile, c, at))
+            for c in range(len(more)):
+                store(votes, (tile, c, at), load(votes, (tile, c, at)) / total)
 
 
 @kernel
 def _pick(tiles: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    source, size = tiles.reshape(-1), tiles.shape[1] * TILE
-    for tile in range(len(out)):
-        chosen = rows[tile * TILE : (tile + 1) * TILE]
-        starts = (chosen // TILE * size + chosen % TILE).astype(np.uint64)
-        for feature in range(tiles.shape[1]):
-            for k in range(len(starts)):
-                out[tile, feature, k] = source[starts[k] + np.uint64(feature * TILE)]
+    source, starts = tiles.reshape(-1), np.empty(len(rows), np.uint64)
+    for k, row in enumerate(rows):
+        starts[k] = row // TILE * out.size + row % TILE
+    for feature in range(len(out)):
+        for k in range(len(starts)):
+            out[feature, k] = source[starts[k] + np.uint64(feature * TILE)]
 
 
 @kernel
 def _walk(
-    tiles: np.ndarray, count: int, roots: np.ndarray, nodes: np.ndarray, ballots: np.ndarray,
-    shares: np.ndarray, n_places: int, votes: np.ndarray,
+    tile: np.ndarray, count: int, plan: _Plan, start: int, stop: int,
+    lists: tuple[np.ndarray, ...], votes: np.ndarray,
 ) -> None:  # fmt: skip
-    """A tile descends all the trees a level at a time, and a node divides all its rows at once."""
-    room, none = TILE * len(roots) + 1, np.uint64(0)
-    places, rows = np.empty(room, np.uint32), np.empty(room, np.uint64)
-    children, going = np.empty(2 * room, np.uint32), np.empty(2 * room, np.uint64)
-    reached, thresholds = np.zeros(n_places, np.uint64), nodes.view(np.float32)
+    """The sum of the votes of the trees `start:stop`.
+
+    The tile descends them all a level at a time, and a node divides all its rows at once.
+    """
+    places, rows, children, going, reached = lists
+    values, thresholds = tile.reshape(-1), plan.nodes.view(np.float32)
+    n, none = stop - start, np.uint64(0)
+    for k in range(n):
+        children[k], going[k] = plan.roots[start + k], ~none >> np.uint64(max(TILE - count, 0))
+    while n:
+        n = _arrive(children[:n], going, len(plan.nodes) // 4, reached, places, rows)
+        _divide(values, plan.nodes, thresholds, places[:n], rows, children, going)
+        n *= 2
     votes[:] = 0
-    for tile in range(len(tiles)):
-        values, n = tiles[tile].reshape(-1), len(roots)
-        children[:n], going[:n] = roots, ~none >> np.uint64(max((tile + 1) * TILE - count, 0))
-        while n:
-            n = _arrive(children[:n], going, len(nodes) // 4, reached, places, rows)
-            _divide(values, nodes, thresholds, places[:n], rows, children, going)
-            n *= 2
-        for k in range(len(ballots)):
-            there = reached[ballots[k, 0]]
-            for at in range(0, TILE, WIDTH):
-                place = (ballots[k, 1], tile * TILE + at)
-                share = where(from_bits(there >> np.uint64(at)), shares[k], 0)
-                store(votes, place, load(votes, place) + share)
-        for k in range(len(ballots)):
-            reached[ballots[k, 0]] = none
+    for k in range(plan.first_ballot[start], plan.first_ballot[stop]):
+        there, c = reached[plan.ballots[k, 0]], plan.ballots[k, 1]
+        for at in range(0, TILE, WIDTH):
+            share = where(from_bits(there >> np.uint64(at)), plan.shares[k], 0)
+            store(votes, (c, at), load(votes, (c, at)) + share)
+    for k in range(plan.first_ballot[start], plan.first_ballot[stop]):
+        reached[plan.ballots[k, 0]] = none
 
 
 @kernel

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav._version import __version__
-from movebehav.acc import extended, statistics
+from movebehav.acc import extended_names, statistics
 from movebehav.acc.bursts import Bursts
 from movebehav.classify.default import DefaultClassifier
 from movebehav.classify.examples import Examples
@@ -29,7 +29,7 @@ from movebehav.files import PathLike, replacing
 
 FORMAT_VERSION = 1
 _MOST_BYTES = 2 * 2**30
-_TREES_OF = {"default": extended.NAMES, "rf": statistics.NAMES, "cart": statistics.NAMES}
+_TREES_OF = {"default": extended_names.NAMES, "rf": statistics.NAMES, "cart": statistics.NAMES}
 
 
 def save_model(model: BehaviourModel, path: PathLike) -> None:

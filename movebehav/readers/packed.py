@@ -62,7 +62,7 @@ def _unpack(
 
 @kernel
 def _counts(letters: np.ndarray, out: np.ndarray) -> int:
-    """As `_numbers`, but only for the usual cell, whose counts all have four digits, and quicker."""
+    """As `_numbers`, but quicker, and only for the usual cell: counts of four digits each."""
     count, spoilt = (len(letters) + 1) // 5, False
     if count == 0 or len(letters) > 5 * count:
         return 0
@@ -74,7 +74,7 @@ def _counts(letters: np.ndarray, out: np.ndarray) -> int:
 
 
 @inlined
-def _four_digits(letters: np.ndarray, at: np.uint64) -> tuple[np.int16, bool]:
+def _four_digits(letters: np.ndarray, at: np.uint64) -> tuple[np.int16, np.bool_]:
     """A count, and whether those letters are none."""
     a, b = np.uint8(letters[at] - _ZERO), np.uint8(letters[at + np.uint64(1)] - _ZERO)
     c = np.uint8(letters[at + np.uint64(2)] - _ZERO)
