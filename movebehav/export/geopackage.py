@@ -42,15 +42,17 @@ class PackageWriter:
         self._path, self._target, self._thread = path, target, thread
         with _complaining(target):
             self._carried = _carry_over(target, path)
-        self._layers: dict[str, Layer] = {}
+        self._renamed: dict[str, dict[str, str]] = {}
         self._work: list[Future[None]] = []
         self.given_up = threading.Event()
 
     def add(self, name: str, table: pd.DataFrame, record: Record | None = None) -> None:
         """A table of lines or polygons needs its `record` too."""
-        layer = self._layers[name] = Layer.of(name, table)
+        self._renamed[name] = {}
 
         def write() -> None:
+            layer = Layer.of(name, table)
+            self._renamed[name] = layer.renamed
             geometries = None
             if layer.shape == "points":
                 geometries = Geometries.of_points(
@@ -64,10 +66,8 @@ class PackageWriter:
 
     def add_the_rest(self, record: Record) -> None:
         for name in TABLES:
-            if name not in self._layers:
+            if name not in self._renamed:
                 self.add(name, record.tables[name], record)
-        for layer in [self._run_layer(record), *[_NO_STYLES] * (STYLE_TABLE not in self._carried)]:
-            self._queue(partial(layer.write, self._path, None, self._go_on))
         self._queue(partial(self._finish, record))
 
     def wait(self) -> None:
@@ -91,13 +91,15 @@ class PackageWriter:
             "format_version": FORMAT_VERSION,
             "settings": record.settings.to_dict(),
             "info": asdict(record.info),
-            "renamed": {name: self._layers[name].renamed for name in TABLES},
+            "renamed": {name: self._renamed[name] for name in TABLES},
         }
         values = [json.dumps(value, ensure_ascii=False) for value in run.values()]
         table = pa.table({"key": list(run), "value": values})
         return Layer(RUN_TABLE, table, "The run's settings, notes and versions, as JSON")
 
     def _finish(self, record: Record) -> None:
+        for layer in [self._run_layer(record), *[_NO_STYLES] * (STYLE_TABLE not in self._carried)]:
+            layer.write(self._path, None, self._go_on)
         with closing(sqlite3.connect(self._path)) as database:
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
             with database:
