@@ -63,23 +63,25 @@ class _Filler:
 
     def fill(self, layer: str, table: pa.Table, geometries: Geometries | None) -> None:
         for statement in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
-            self._ask(statement)
+            self.cursor.executescript(statement)
         # GDAL's triggers count and index row by row, with functions that only GDAL has.
         triggers = self._ask(
-            "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?", layer
+            "SELECT name, sql FROM sqlite_master "
+            "WHERE type = 'trigger' AND tbl_name = ? AND sql LIKE '%AFTER INSERT%'",
+            layer,
         )
         for name, _ in triggers:
-            self._ask(f"DROP TRIGGER {_quoted(name)}")
+            self.cursor.executescript(f"DROP TRIGGER {_quoted(name)}")
         if geometries:
             self._insert_with_index(layer, table, geometries)
         else:
             self._insert(layer, table)
-        if self._ask("SELECT 1 FROM sqlite_master WHERE name = 'gpkg_ogr_contents'"):
-            count = "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?"
-            self._ask(count, len(table), layer)
-        for _, definition in triggers:
-            self._ask(definition)
-        self._ask("COMMIT")
+        for name, definition in triggers:
+            if "feature_count" in name:
+                count = "UPDATE gpkg_ogr_contents SET feature_count = ? WHERE table_name = ?"
+                self._ask(count, len(table), layer)
+            self.cursor.executescript(definition)
+        self.cursor.executescript("COMMIT")
 
     def _insert_with_index(self, layer: str, table: pa.Table, geometries: Geometries) -> None:
         index, bounds = f"rtree_{layer}_geom", geometries.bounds
@@ -89,7 +91,7 @@ class _Filler:
             self._insert(layer, table.append_column("geom", geometries.blobs))
         if not (parts := packing.result()):
             return
-        self._ask(f"DELETE FROM {index}_node")
+        self.cursor.executescript(f"DELETE FROM {index}_node")
         for part, rows in parts.items():
             self._insert(f"{index}_{part}", rows)
         self._ask(
@@ -101,7 +103,8 @@ class _Filler:
         )
 
     def _insert(self, name: str, table: pa.Table) -> None:
-        for statement, values in ahead(_insertions(name, table)):
+        insertions = _insertions(name, table)
+        for statement, values in ahead(insertions) if len(table) > _ROWS_A_BATCH else insertions:
             self.go_on()
             self.cursor.executemany(statement, values)
 
@@ -138,7 +141,8 @@ def _insertions(name: str, table: pa.Table) -> Iterator[tuple[str, pa.RecordBatc
         whole = len(batch) // many * many if len(batch) >= _FEWEST_ROWS_TO_JOIN else 0
         for part, width in ((batch[:whole], many), (batch[whole:], 1)):
             if count := len(part) // width:
-                dealt = part.take(np.arange(len(part)).reshape(count, width).T.ravel())
+                order = np.arange(len(part)).reshape(count, width).T.ravel()
+                dealt = part.take(order) if width > 1 else part
                 columns = list(map(_as_stored, dealt.columns))
                 values = [c.slice(k * count, count) for k in range(width) for c in columns]
                 names = list(map(str, range(len(values))))
