@@ -1,6 +1,8 @@
 """Array views of tables that are sorted by animal and then by time."""
 
+import weakref
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,8 +65,23 @@ def run_starts(*columns: pd.Series | np.ndarray) -> np.ndarray:
     starts[:1] = True
     for column in columns:
         values = column.array if isinstance(column, pd.Series) else column
-        starts[1:] |= np.asarray(values[1:] != values[:-1], dtype=bool)
+        if isinstance(values, pd.arrays.ArrowStringArray):
+            starts[_changes_of_text(values)] = True
+        else:
+            starts[1:] |= np.asarray(values[1:] != values[:-1], dtype=bool)
     return starts
+
+
+_CHANGES: dict[int, np.ndarray] = {}
+
+
+def _changes_of_text(values: Any) -> np.ndarray:
+    """Every step asks this of the animals' names. An Arrow array never changes, so it is kept."""
+    held = values.__arrow_array__()
+    if (key := id(held)) not in _CHANGES:
+        _CHANGES[key] = 1 + np.flatnonzero(np.asarray(values[1:] != values[:-1], dtype=bool))
+        weakref.finalize(held, _CHANGES.pop, key, None)
+    return _CHANGES[key]
 
 
 def run_bounds(*columns: pd.Series | np.ndarray) -> np.ndarray:

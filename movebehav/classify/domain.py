@@ -69,7 +69,9 @@ class Domain:
             )
         if not self.axes.all() or np.median(known_size) < GRAVITY_M_S2 / 2:
             return None
-        alike = means @ self.means.T > _FAMILIAR_ANGLE * np.outer(size, known_size)
+        # Not by BLAS, whose threads would go on spinning through the next steps.
+        products = sum(means[:, [axis]] * self.means[:, axis] for axis in range(3))
+        alike = products > _FAMILIAR_ANGLE * np.outer(size, known_size)
         if len(means) >= 5 and np.mean(alike.mean(axis=1) <= 0.004) > _MOST_UNFAMILIAR:
             theirs, ours = (
                 ", ".join(f"{v:.1f}" for v in np.median(m, axis=0)) for m in (means, self.means)

@@ -40,9 +40,8 @@ def find_eating(
     meals. `eating` is null at a stop without a classified burst, and everywhere if none of the
     `behaviours` that the model knows (unset, those in `bursts`) means eating.
     """
-    STOPS.require(stops, "animal", "date", "start", "end", "lon", "lat")
-    BURSTS.require(bursts, "animal", "time", "behaviour")
-    BURSTS.require_sorted(bursts)
+    STOPS.require_sorted(stops, "date", "end", "lon", "lat")
+    BURSTS.require_sorted(bursts, "behaviour")
     code, names = pd.factorize(bursts["behaviour"])
     if stops.empty or "eating" not in map(
         settings.role_of, names if behaviours is None else behaviours

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movebehav.ecology.matching import require_same_days
 from movebehav.errors import InputError
 from movebehav.geodesy import distance_m, from_xyz, to_xyz
 from movebehav.settings import DEFAULTS, Settings
@@ -39,6 +40,7 @@ def find_homes(
     roosts: pd.DataFrame, days: pd.DataFrame, settings: Settings = DEFAULTS, core: Any = None
 ) -> dict[str, Home]:
     """The home of each animal. `roosts` and `days` have the same rows."""
+    require_same_days(days, roosts=roosts)
     xyz, rows_of = to_xyz(roosts["lon"], roosts["lat"]), animal_rows(roosts)
     # Days of one fix count as 0, or the few days that a sparse track shows would set the scale.
     daily = np.nan_to_num(days["max_displacement_m"].to_numpy())

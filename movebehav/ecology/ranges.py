@@ -8,6 +8,7 @@ import pandas as pd
 import pyproj
 import shapely
 
+from movebehav.compiled import kernel
 from movebehav.ecology.home import Home
 from movebehav.geodesy import from_xyz, to_xyz
 from movebehav.geometry import split_at_antimeridian
@@ -31,7 +32,7 @@ def find_ranges(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFr
     n^(-1/6), which overstates a range with several centres. Under five such fixes there is no
     range.
     """
-    FIXES.require(fixes, "animal", "time", "lon", "lat")
+    FIXES.require_sorted(fixes, "lon", "lat")
     sparse = fixes[["animal", "lon", "lat"]][
         run_starts(fixes["animal"], ticks(to_seconds(fixes["time"]), settings.range_interval_s))
     ]
@@ -101,7 +102,9 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
     low, high = xy.min(axis=0) - 4 * bandwidth, xy.max(axis=0) + 4 * bandwidth
     cell = max(bandwidth / _CELLS_A_BANDWIDTH, (high - low).max() / _MOST_CELLS)
     size = ((high - low) / cell).astype(int) + 2
-    density = _density(np.rint((xy - low) / cell).astype(int), size, bandwidth / cell)
+    column, row = np.rint((xy - low) / cell).astype(int).T
+    counts = np.bincount(row * size[0] + column, minlength=size.prod()).reshape(size[::-1])
+    density = _spread(counts, bandwidth / cell)
     ranked = np.sort(density[density > 0])[::-1]
     held = np.cumsum(ranked, dtype=float)
     x, y = (low[k] + cell * np.arange(size[k]) for k in (0, 1))
@@ -119,18 +122,27 @@ def _kernel_contours(xy: np.ndarray) -> Iterator[Any]:
         yield shape.intersection(shapely.Point(0, 0).buffer(_WORLD_RADIUS_M)) if beyond else shape
 
 
-def _density(cells: np.ndarray, size: np.ndarray, spread: float) -> np.ndarray:
-    """The sum of a normal kernel, out to 4 `spread`, on each point's column and row of a grid."""
-    places, weights = [], []
-    reach = np.arange(size.max())
-    bell = np.where(reach <= 4 * spread + 0.5, np.exp(-0.5 * (reach / spread) ** 2), 0)
-    for axis in (0, 1):
-        place, used = pd.factorize(cells[:, axis], sort=True)
-        places.append(place)
-        weights.append(bell[np.abs(used[:, None] - reach[: size[axis]])].astype(np.float32))
-    across, down = weights
-    counts = np.bincount(places[1] * len(across) + places[0], minlength=len(across) * len(down))
-    return down.T @ counts.reshape(len(down), -1).astype(np.float32) @ across
+@kernel
+def _spread(counts: np.ndarray, sd: float) -> np.ndarray:
+    """A Gaussian filter, out to 4 `sd`, that passes over the empty cells. Most are empty."""
+    (height, width), reach = counts.shape, int(4 * sd + 0.5)
+    bell = np.empty(2 * reach + 1)
+    for k in range(len(bell)):
+        bell[k] = np.exp(-0.5 * ((k - reach) / sd) ** 2)
+    density, line = np.zeros(counts.shape, np.float32), np.empty(width + 2 * reach)
+    for row in range(height):
+        line[:], used = 0, False
+        for column in range(width):
+            if counts[row, column]:
+                used = True
+                for k in range(len(bell)):
+                    line[column + k] += counts[row, column] * bell[k]
+        if used:
+            inside = line[reach:]
+            for other in range(max(row - reach, 0), min(row + reach + 1, height)):
+                for column in range(width):
+                    density[other, column] += inside[column] * bell[other - row + reach]
+    return density
 
 
 def _in_degrees(shape: Any, projection: pyproj.Transformer) -> Any:

@@ -12,7 +12,7 @@ from movebehav.track.flight import is_static
 
 
 def _days(fixes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "in_flight")
+    FIXES.require_sorted(fixes, "date", "lon", "lat", "in_flight")
     bounds = day_bounds(fixes)
     return bounds[:-1], bounds[1:] - 1, run_index(bounds)
 

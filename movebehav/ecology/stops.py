@@ -31,7 +31,7 @@ def find_stops(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFra
     therefore shorten stops and miss the briefest. A hop of under a minute within the radius, which
     only a dense track can see, does not end one.
     """
-    FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "after_gap", "in_flight")
+    FIXES.require_sorted(fixes, "date", "lon", "lat", "after_gap", "in_flight")
     seconds, xyz, static = (
         to_seconds(fixes["time"]),
         to_xyz(fixes["lon"], fixes["lat"]),

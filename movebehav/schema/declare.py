@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.errors import InputError
-from movebehav.timeline import DATE_DTYPE, TIME_DTYPE, run_starts, to_seconds
+from movebehav.timeline import DATE_DTYPE, TIME_DTYPE, run_starts
 
 # The kinds of column. Every one of them can hold a null.
 _NAMES = {
@@ -59,12 +59,18 @@ class Table:
                 f"Pass results.{self.name}, or run the earlier steps on it first."
             )
 
-    def require_sorted(self, frame: pd.DataFrame) -> None:
-        """Refuse a frame whose animals are not each in one piece, in the order of time."""
-        first = run_starts(frame["animal"])
-        back = np.diff(to_seconds(frame["time"])) < 0
-        if (back & ~first[1:]).any() or frame["animal"][first].duplicated().any():
-            raise InputError(f"The {self.name} table must be sorted by animal and then by time.")
+    def require_sorted(self, frame: pd.DataFrame, *names: str) -> None:
+        """As `require`, and refuse animals that are not each in one piece, in the order of time."""
+        declared = {column.name for column in self.columns}
+        by = next(name for name in ("start", "time", "date") if name in declared)
+        self.require(frame, *dict.fromkeys(["animal", by, *names]))
+        first, time = run_starts(frame["animal"]), frame[by].to_numpy("datetime64[us]")
+        animals = frame["animal"].array.take(np.flatnonzero(first))
+        if ((time[1:] < time[:-1]) & ~first[1:]).any() or len(animals.unique()) < len(animals):
+            raise InputError(
+                f"The {self.name} table must be sorted by animal and then by time. Use "
+                f"{self.name}.sort_values(['animal', {by!r}])."
+            )
 
 
 def _typed(values: pd.Series | None, dtype: Any, index: pd.Index) -> pd.Series:

@@ -22,7 +22,7 @@ class Diary:
     """Every animal's days, ready to give the means of any period for all the animals at once."""
 
     def __init__(self, days: pd.DataFrame, settings: Settings) -> None:
-        DAYS.require(days, "animal", "date", "phase", "standard_distance_m")
+        DAYS.require_sorted(days, "phase", "standard_distance_m")
         rows_of = animal_rows(days)
         self.animals = list(rows_of)
         self._animal_keys = np.arange(len(rows_of)) * 1e6

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.geodesy import distance_m, farthest_rows
-from movebehav.schema.movement import FIXES
+from movebehav.schema.movement import BURSTS, FIXES
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     DAY_S,
@@ -35,11 +35,12 @@ def daily_measures(
     `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer. One fix
     shows no displacement, nor any distance between two gaps, so those are null and not 0.
     """
-    FIXES.require(fixes, "animal", "time", "date", "lon", "lat", "step_m", "after_gap")
+    FIXES.require_sorted(fixes, "date", "lon", "lat", "step_m", "after_gap")
     bounds = day_bounds(fixes)
     days = fixes[["animal", "date"]].iloc[bounds[:-1]].reset_index(drop=True)
     if bursts is None or not len(bursts):
         return _from_fixes(days, fixes, bounds, settings)
+    BURSTS.require_sorted(bursts, "date", "weight_s", "odba_m_s2", "flight_mode")
     with ThreadPoolExecutor(1) as beside:
         of_bursts = beside.submit(_from_bursts, days, bursts, fixes, settings)
         return _from_fixes(days, fixes, bounds, settings).assign(**of_bursts.result())

@@ -32,7 +32,7 @@ def gate_flight(
     A fast fix is in flight if the animal really moved. A slow fix stays in the flight next to it
     while it is well above the ground, as when circling or in a headwind.
     """
-    FIXES.require(fixes, "animal", "time", "lon", "lat", "speed_m_s", "speed_derived", "after_gap")
+    FIXES.require_sorted(fixes, "lon", "lat", "speed_m_s", "speed_derived", "after_gap")
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     speed = fixes["speed_m_s"].to_numpy()
     fast = _that_moved(fixes, is_fast(fixes, settings), seconds, linked, settings)
@@ -160,7 +160,7 @@ def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.
     Take-off and landing lie somewhere in a step, and are put in its middle, so that the time in
     flight does not shrink as the fixes get sparser.
     """
-    FIXES.require(fixes, "animal", "time", "step_m", "after_gap", "in_flight", "flight_id")
+    FIXES.require_sorted(fixes, "step_m", "after_gap", "in_flight", "flight_id")
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     first, stop = flagged_runs(fixes["in_flight"].to_numpy(bool, na_value=False), linked)
     low, high = widened(first, stop, linked)

@@ -22,7 +22,7 @@ def join_behaviour(
     after, within `join_tolerance_s`, and a burst the nearest fix. Each is then judged by its own
     side of the gate.
     """
-    FIXES.require(fixes, "animal", "time", "lon", "in_flight", "flight_id")
+    FIXES.require_sorted(fixes, "lon", "in_flight", "flight_id")
     BURSTS.require_sorted(measures)
     with ThreadPoolExecutor(1) as beside:
         timing = beside.submit(_in_time, measures, fixes, settings)

@@ -36,8 +36,7 @@ def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFram
     >>> fixes[["step_m", "speed_m_s"]].round(1).iloc[1].tolist()
     [111319.5, 30.9]
     """
-    FIXES.require(fixes, "animal", "time", "lon", "lat")
-    FIXES.require_sorted(fixes)
+    FIXES.require_sorted(fixes, "lon", "lat")
     lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
     first = run_starts(fixes["animal"])
     step = np.append(np.nan, distance_m(lon[:-1], lat[:-1], lon[1:], lat[1:]))[: len(fixes)]
@@ -147,7 +146,7 @@ def thinned(seconds: np.ndarray, starts: np.ndarray, interval_s: float) -> np.nd
     >>> np.flatnonzero(thinned(np.arange(25) * 60.0, np.arange(25) == 0, 600))
     array([ 0, 10, 20, 24])
     """
-    bounds = run_bounds(np.cumsum(starts))
+    bounds = np.append(np.flatnonzero(starts), len(starts))
     since = seconds - np.repeat(seconds[bounds[:-1]], np.diff(bounds))
     before, after = half_steps(seconds, ~starts)
     keep = ticks(since + after, interval_s) > ticks(since - before, interval_s)

@@ -1,0 +1,25 @@
+"""Checking that tables which are read side by side are of the same days."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.errors import InputError
+from movebehav.schema import TABLES
+from movebehav.timeline import day_bounds
+
+
+def require_same_days(days: pd.DataFrame, **tables: pd.DataFrame) -> None:
+    """Refuse `roosts` or `fixes` that do not have, day by day, the rows that `days` says."""
+    TABLES["days"].require_sorted(days, "n_fixes")
+    for name, table in tables.items():
+        TABLES[name].require_sorted(table, "date")
+        bounds = day_bounds(table)
+        counts = days["n_fixes"].to_numpy(int) if name == "fixes" else np.ones(len(days), int)
+        if not np.array_equal(np.diff(bounds), counts) or not all(
+            np.array_equal(days[column], table[column].iloc[bounds[:-1]])
+            for column in ("animal", "date")
+        ):
+            raise InputError(
+                f"The days and the {name} are not of the same animals, days and fixes. Select the "
+                "fixes first, and make the other tables from them."
+            )
