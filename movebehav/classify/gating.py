@@ -38,13 +38,13 @@ def likeliest(
 
     The class is -1 where the row gives the allowed classes no weight, and -2 under the threshold.
     """
-    columns = np.flatnonzero(allowed)
     best, total = np.zeros((2, len(shares)), np.float32)
     chosen = np.full(len(shares), -1, np.int16)
-    for column in columns:
+    for column in np.flatnonzero(allowed):
         share = shares[:, column]
         chosen += (share > best) * (np.int16(column) - chosen)
-        best, total = np.maximum(best, share), total + share
+        np.maximum(best, share, out=best)
+        total += share
     probability = best / np.where(total > 0, total, np.nan)
     chosen[probability < settings.min_probability] = -2
     return chosen, probability

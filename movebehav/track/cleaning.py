@@ -43,21 +43,19 @@ def clean(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> tuple[pd.DataFr
     )
     animal, seconds = pd.factorize(fixes["animal"], sort=True)[0], to_seconds(fixes["time"])
     order = time_order(animal, seconds)
-    xyz = to_xyz(fixes["lon"], fixes["lat"])
+    lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
     first = run_starts(animal[order], seconds[order])
     if not first.all():
-        order = _best_first(fixes, xyz, order, first, animal)
+        order = _best_first(fixes, to_xyz(lon, lat), order, first, animal)
     duplicates, order = order[~first], order[first]
     reading = fixes["speed_m_s"].where(
         fixes["speed_m_s"].between(0, _READING_OVER_LIMIT * settings.max_speed_m_s)
     )
-    keep = _without_spikes(
-        xyz.take(order, axis=0),
-        seconds[order],
-        reading.to_numpy()[order],
-        run_bounds(animal[order]),
-        settings,
-    )
+    speed, keep = reading.to_numpy(float), np.ones(len(order), bool)
+    for start, stop in itertools.pairwise(run_bounds(animal[order])):
+        own = order[start:stop]
+        xyz = to_xyz(lon[own], lat[own])
+        keep[start:stop] = _without_spikes(xyz, seconds[own], speed[own], settings)
 
     rejected = fixes.iloc[np.concatenate([duplicates, order[~keep]])]
     reasons = np.repeat(["duplicate", "impossible movement"], [len(duplicates), (~keep).sum()])
@@ -97,45 +95,36 @@ def _best_first(
 
 
 def _without_spikes(
-    xyz: np.ndarray,
-    seconds: np.ndarray,
-    reading: np.ndarray,
-    bounds: np.ndarray,
-    settings: Settings,
+    xyz: np.ndarray, seconds: np.ndarray, reading: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    steps, duration = np.diff(xyz, axis=0), np.diff(seconds)
-    length = np.sqrt(np.einsum("ij,ij->i", steps, steps))
-    # The tag's own speed vouches for a fast step, when it is fast at both ends.
-    limit = np.fmax(settings.max_speed_m_s, 1.2 * np.minimum(reading[1:], reading[:-1]))
-    impossible = length > limit * duration + settings.position_error_m
-    # No wind carries an animal out and straight back at over half the limit both ways.
-    hasty = (length > np.maximum(0.5 * limit * duration, _LEAST_DART_M)) & ~np.isin(
-        np.arange(len(length)), bounds - 1
-    )
-    darts = np.flatnonzero(hasty[:-1] & hasty[1:])
-    darts = darts[
-        np.linalg.norm(xyz[darts + 2] - xyz[darts], axis=1)
-        < 0.25 * np.minimum(length[darts], length[darts + 1])
-    ]
-    impossible[darts] = impossible[darts + 1] = True
-    into = np.append(False, impossible)
-    keep = np.ones(len(seconds), bool)
-    for start, stop in itertools.pairwise(bounds):
-        if into[start + 1 : stop].any():
-            rows = slice(start, stop)
-            stretches = np.append(0, 1 + np.flatnonzero(into[start + 1 : stop]))
-            cost, before = np.zeros(stop - start + 1), np.zeros(stop - start + 1, np.int64)
-            _cheapest_chain(
-                xyz[rows],
-                seconds[rows],
-                stretches,
-                settings.max_speed_m_s,
-                settings.position_error_m,
-                cost,
-                before,
-                keep[rows],
-            )
+    """Which of one animal's fixes to keep."""
+    n, limits = len(seconds), (float(settings.max_speed_m_s), float(settings.position_error_m))
+    into, keep = np.zeros(n, bool), np.ones(n, bool)
+    _impossible_steps(xyz, seconds, reading, *limits, into)
+    if into.any():
+        stretches = np.append(0, np.flatnonzero(into))
+        cost, before = np.zeros(n + 1), np.zeros(n + 1, np.int64)
+        _cheapest_chain(xyz, seconds, stretches, *limits, cost, before, keep)
     return keep
+
+
+@kernel
+def _impossible_steps(
+    xyz: np.ndarray, seconds: np.ndarray, reading: np.ndarray, most_m_s: float, error_m: float,
+    into: np.ndarray,
+) -> None:  # fmt: skip
+    """Marks the fixes of one animal that an impossible step leads `into`."""
+    earlier = 0.0  # The length of the step before, if that was hasty.
+    for k in range(1, len(seconds)):
+        length, duration = np.sqrt(squared_chord(xyz, k, xyz, k - 1)), seconds[k] - seconds[k - 1]
+        # The tag's own speed vouches for a fast step, when it is fast at both ends.
+        limit = np.fmax(most_m_s, 1.2 * np.minimum(reading[k], reading[k - 1]))
+        into[k] = length > limit * duration + error_m
+        # No wind carries an animal out and straight back at over half the limit both ways.
+        hasty = length if length > max(0.5 * limit * duration, _LEAST_DART_M) else 0.0
+        shorter, earlier = min(earlier, hasty), hasty
+        if shorter and np.sqrt(squared_chord(xyz, k, xyz, k - 2)) < 0.25 * shorter:
+            into[k - 1] = into[k] = True
 
 
 @kernel

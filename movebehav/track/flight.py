@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from movebehav.compiled import kernel
 from movebehav.files import PathLike
-from movebehav.geodesy import apart_m
+from movebehav.geodesy import apart_m, squared_chord, to_xyz
 from movebehav.schema.movement import FIXES, FLIGHTS
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
@@ -134,24 +135,35 @@ def _settled(
     settings: Settings,
 ) -> np.ndarray:
     """The fixes that are surely on the ground, whatever their heights say."""
+    restless = fixes["speed_m_s"].to_numpy() > _SETTLED_SPEED_M_S
+    restless &= ~fixes["speed_derived"].to_numpy(bool)
+    xyz, height = to_xyz(fixes["lon"], fixes["lat"]), np.array(fixes["height_m"], float)
+    settled = np.zeros(len(slow), bool)
     first, stop = flagged_runs(slow, linked)
-    run, rows = rows_of_runs(first, stop)
-    clock = np.cumsum(np.where(linked, np.diff(seconds, prepend=0), 1.0))
-    later = np.searchsorted(clock, clock[rows] + 0.9 * _SETTLED_S)
-    rows, later = rows[later < stop[run]], later[later < stop[run]]
-    restless = (fixes["speed_m_s"].to_numpy() > _SETTLED_SPEED_M_S) & ~fixes[
-        "speed_derived"
-    ].to_numpy(bool)
-    allowed = np.maximum(
-        settings.position_error_m, _SETTLED_DRIFT_M_S * (seconds[later] - seconds[rows])
-    )
-    stays = (apart_m(fixes, rows, later) <= allowed) & ~(restless[rows] & restless[later])
-    height = fixes["height_m"].to_numpy()
-    stays &= ~(np.abs(height[later] - height[rows]) > _CLIMB_M)  # A thermal can stay in one place.
-    opened = np.bincount(rows[stays], minlength=len(slow) + 1) - np.bincount(
-        later[stays] + 1, minlength=len(slow) + 1
-    )
-    return np.cumsum(opened)[:-1] > 0
+    _stays(first, stop, seconds, xyz, height, restless, float(settings.position_error_m), settled)
+    return settled
+
+
+@kernel
+def _stays(
+    first: np.ndarray, stop: np.ndarray, seconds: np.ndarray, xyz: np.ndarray, height: np.ndarray,
+    restless: np.ndarray, error_m: float, settled: np.ndarray,
+) -> None:  # fmt: skip
+    """Within each run, marks all from a fix to the one `_SETTLED_S` later, if both are at rest."""
+    for run in range(len(first)):
+        later = marked = first[run]
+        for row in range(first[run], stop[run]):
+            while later < stop[run] and seconds[later] - seconds[row] < 0.9 * _SETTLED_S:
+                later += 1
+            if later == stop[run]:
+                break
+            allowed = max(error_m, _SETTLED_DRIFT_M_S * (seconds[later] - seconds[row]))
+            climbs = abs(height[later] - height[row]) > _CLIMB_M  # A thermal can stay in one place.
+            near = squared_chord(xyz, row, xyz, later) <= allowed**2
+            if near and not (climbs or (restless[row] and restless[later])):
+                for k in range(max(row, marked), later + 1):
+                    settled[k] = True
+                marked = later
 
 
 def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -100,16 +100,26 @@ def _level_near(
         xyz[:, 0] += 1e8 * animal[at]  # Each tag has its own datum, so animals are kept apart.
         return xyz
 
-    xyz = places(anchors)
-    cell = pd.factorize(ticks(xyz, _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1]))[0]
-    level = pd.Series(fixes["height_m"].to_numpy()[anchors]).groupby(cell).median().to_numpy()
+    # A part at a time, because the cells take far less memory than the places.
+    cells = [
+        ticks(places(part), _CELL_M).astype(np.int64) @ np.array([2**36, 2**18, 1])
+        for part in np.array_split(anchors, 1 + len(anchors) // 2**15)
+    ]
+    cell = pd.factorize(np.concatenate(cells), size_hint=1)[0]
+    by_cell = pd.Categorical.from_codes(cell, pd.RangeIndex(cell.max() + 1))  # Spares a hash table.
+    level = (
+        pd.Series(fixes["height_m"].to_numpy()[anchors])
+        .groupby(by_cell, observed=False)
+        .median()
+        .to_numpy()
+    )
     latest = np.zeros(len(level), int)
-    latest[cell] = np.arange(len(cell))
+    latest[cell] = anchors
     following = np.searchsorted(anchors, rows)
     ends = [
         np.where(animal[anchors[k]] == animal[rows], level[cell[k]], np.nan)
         for k in ((following - 1).clip(0), following.clip(max=len(anchors) - 1))
     ]
-    nearest = KDTree(xyz[latest]).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
+    nearest = KDTree(places(latest)).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
     nearby = np.append(level, np.nan)[nearest]
     return np.where(np.isnan(nearby), np.fmax(*ends), nearby)
