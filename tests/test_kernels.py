@@ -1,14 +1,18 @@
 """Each quick way of ours against the library whose work it stands in for."""
 
+import gc
 import os
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from textwrap import dedent
 
 import geopandas
+import numba
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyogrio
 import pyproj
@@ -16,12 +20,17 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
+from scipy.stats import iqr, skew
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.tree import DecisionTreeClassifier
 from tracks import GEOD, analysed, labelled, track
 
 import movebehav as mb
+from movebehav import lanes, timeline
 from movebehav.acc.blocks import columns, in_groups
 from movebehav.classify.forest import TILE, Forest
+from movebehav.ecology.ranges import _spread
 from movebehav.export.rtree import packed_index
 from movebehav.geodesy import distance_m, to_xyz
 from movebehav.readers.packed import unpack
@@ -70,6 +79,13 @@ def test_quantiles_spectra_and_lags_are_numpys(n):
         "y_log_step_mean": np.log(steps.mean(axis=1) + 0.01),
         "xy_sd_ratio": np.log((x.std(axis=1, ddof=1) + 0.01) / (y.std(axis=1, ddof=1) + 0.01)),
     }
+    gravity, sd = xyz.mean(axis=1, dtype=float), xyz.std(axis=1, ddof=1, dtype=float) + 0.01
+    expected["pitch"] = np.arctan2(gravity[:, 1], np.hypot(gravity[:, 0], gravity[:, 2]))
+    expected["asinh_y_skewness"] = np.arcsinh(skew(y, axis=1))
+    expected["y_log_iqr"] = np.log(iqr(xyz[..., 1], axis=1, interpolation="midpoint") + 0.01)
+    scatter = [np.corrcoef(burst.T) * np.outer(s, s) for burst, s in zip(xyz, sd, strict=True)]
+    volume = np.cbrt(np.linalg.det(scatter)) / (sd**2).sum(axis=1)
+    expected["volume"] = np.log(volume + 0.01)
     for share in (10, 25, 50, 75, 90):
         expected[f"y_q{share}"] = np.percentile(xyz[..., 1], share, axis=1, method="midpoint")
     for share in (25, 50, 75, 90, 100):
@@ -101,6 +117,22 @@ def test_rows_stop_asking_trees_only_where_the_first_agree(count):
     assert columns(votes, count) == pytest.approx(expected.T, abs=1e-6)
 
 
+def test_mixed_leaves_and_trees_of_one_leaf_vote_as_in_scikit_learn():
+    rng = np.random.default_rng(0)
+    rows, labels = rng.normal(size=(500, 4)).astype(np.float32), rng.integers(3, size=500)
+    trees = [
+        DecisionTreeClassifier(min_samples_split=least, random_state=0).fit(rows, labels)
+        for least in (999, 40, 999, 2, 9, 999)
+    ]
+    forest, expected = Forest.of(trees), np.mean([tree.predict_proba(rows) for tree in trees], 0)
+    assert forest.is_sound(4, 3)
+    assert forest.predict_proba(rows) == pytest.approx(expected, abs=1e-6)
+    strayed = forest.children.copy()
+    strayed[0, 0] = forest.roots[3]
+    assert not replace(forest, children=strayed).is_sound(4, 3)
+    assert not replace(forest, roots=forest.roots[2:]).is_sound(4, 3)
+
+
 @given(st.lists(st.text("0123456789 /:é", max_size=5) | st.integers(0, 4200).map(str), max_size=9))
 def test_counts_are_unpacked_as_by_splitting(words):
     cell = " ".join(words)
@@ -111,23 +143,68 @@ def test_counts_are_unpacked_as_by_splitting(words):
     assert lengths.tolist() == [1, len(sound) // 3, 1]
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 30, 31, 96, 97, 600])
+@pytest.mark.parametrize("end", ["", " ", "  ", " 1", "5"])
+def test_one_wrong_letter_anywhere_spoils_a_cell_of_four_digit_counts(count, end):
+    cell = " ".join(map(str, np.random.default_rng(count).integers(1000, 4096, 3 * count))) + end
+    spoilt = [cell[:k] + letter + cell[k + 1 :] for k in range(len(cell))[::7] for letter in "/:"]
+    too_high = ["4096" + cell[4:], cell[: 15 * count - 5] + "4096"]
+    cells = [cell, *spoilt, *too_high]
+    samples, lengths = unpack(pa.array(cells), np.full(len(cells), 7), eobs=True)
+    assert samples.ravel().tolist() == ([] if end.strip() else list(map(int, cell.split())))
+    assert not lengths[1:].any()
+
+
+def test_the_logarithm_of_lanes_is_numpys():
+    @numba.njit
+    def logs(values):
+        for k in range(len(values)):
+            lanes.store(values, (k,), lanes.log(lanes.load(values, (k,))))
+
+    values = np.geomspace(1e-30, 1e30, 160_000).astype(np.float32).reshape(-1, lanes.WIDTH)
+    expected = np.log(values, dtype=float)
+    logs(values)
+    assert np.allclose(values, expected, rtol=2e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("sd", [0.3, 2.6, 5.0])
+def test_counts_are_spread_as_by_scipys_gaussian_filter(sd):
+    counts = np.random.default_rng(0).poisson(0.02, (70, 31))
+    counts[0, 0] = counts[-1, -1] = 3
+    found, expected = _spread(counts, sd), gaussian_filter(counts * 1.0, sd, mode="constant")
+    assert found / found.max() == pytest.approx(expected / expected.max(), abs=1e-6)
+
+
+def test_runs_of_names_follow_an_edit_and_leave_nothing_behind():
+    gc.collect()
+    kept, names = len(timeline._CHANGES), pd.Series(list("aabb"), dtype="str")
+    assert timeline.run_bounds(names).tolist() == [0, 2, 4]
+    names.iloc[1] = "b"
+    assert timeline.run_bounds(names).tolist() == [0, 1, 4]
+    assert timeline.run_bounds(names[1:]).tolist() == [0, 3]
+    del names
+    assert len(timeline._CHANGES) <= kept
+
+
 @pytest.mark.parametrize("count", [1, 50, 51, 52, 51**2, 51**2 + 1, 9000])
-def test_a_packed_index_finds_what_sqlites_own_would_and_can_be_edited(count):
+@pytest.mark.parametrize("unplaced", [[], [1]])
+def test_a_packed_index_finds_what_sqlites_own_would_and_can_be_edited(count, unplaced):
     rng = np.random.default_rng(count)
     low = rng.uniform(-90, 90, (2, count)).round(rng.integers(8))
     bounds = np.vstack([low, low + rng.exponential(1, low.shape) * rng.integers(2, size=count)])
-    bounds = np.insert(bounds, 1, np.nan, axis=1)
+    bounds = np.insert(bounds, np.array(unplaced, int), np.nan, axis=1)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("CREATE VIRTUAL TABLE r USING rtree(id, west, east, south, north)")
         [(size,)] = database.execute("SELECT length(data) FROM r_node")
         for part, table in packed_index(bounds, size).items():
             rows = [tuple(row.values()) for row in table.to_pylist()]
-            database.executemany(f"REPLACE INTO r_{part} VALUES (?, ?)", rows)
+            names, marks = ", ".join(table.column_names), ", ".join("?" * table.num_columns)
+            database.executemany(f"REPLACE INTO r_{part} ({names}) VALUES ({marks})", rows)
         database.commit()
         content = database.serialize()
     with closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(content)
-        for x, y in bounds[:2, [0, *range(2, count + 1, 97)]].T:
+        for x, y in bounds[:2, [0, *range(2, bounds.shape[1], 97)]].T:
             holds = (bounds[0] <= x) & (bounds[1] <= y) & (bounds[2] >= x) & (bounds[3] >= y)
             found = database.execute(
                 "SELECT id FROM r WHERE west <= ?1 AND east >= ?1 AND south <= ?2 AND north >= ?2",
@@ -136,7 +213,7 @@ def test_a_packed_index_finds_what_sqlites_own_would_and_can_be_edited(count):
             assert sorted(row for (row,) in found) == list(1 + np.flatnonzero(holds))
         for edit in (
             "SELECT 1",
-            "INSERT INTO r VALUES (2, 0, 1, 0, 1)",
+            "INSERT INTO r VALUES (99999, 0, 1, 0, 1)",
             "DELETE FROM r WHERE id % 3",
         ):
             database.execute(edit)

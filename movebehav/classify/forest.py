@@ -62,7 +62,7 @@ class Forest:
         )
 
     def is_sound(self, n_features: int, n_classes: int) -> bool:
-        """Whether every path stays within the arrays and ends. The kernel does not check."""
+        """Whether every path stays within its tree and ends. The kernel does not check."""
         n = len(self.feature)
         kinds = (
             self.roots.dtype,
@@ -89,16 +89,23 @@ class Forest:
         targets = np.append(self.children, self.roots)
         onwards = (self.children < 0) | (self.children > np.arange(n)[:, None])
         inside = (targets < n) & (targets >= -len(self.leaves))
-        return bool(
-            len(self.roots) and onwards.all() and inside.all() and (self.feature < n_features).all()
-        )
+        if not (len(self.roots) and onwards.all() and inside.all()):
+            return False
+        tree = self._tree_of_nodes()
+        own = (self.children < 0) | (tree[self.children.clip(0)] == tree[:, None])
+        return bool(own.all() and (tree >= 0).all() and (self.feature < n_features).all())
+
+    def _tree_of_nodes(self) -> np.ndarray:
+        """A tree's nodes follow its root."""
+        tree, inner = np.full(len(self.feature), -1), np.flatnonzero(self.roots >= 0)
+        tree[self.roots[inner]] = inner
+        return np.maximum.accumulate(tree)
 
     @cached_property
     def _plan(self) -> "_Plan":
-        n, inner = len(self.feature), np.flatnonzero(self.roots >= 0)
-        steps = np.append(self.children, self.roots)
-        tree = inner[np.searchsorted(self.roots[inner], np.arange(n), "right") - 1]
-        tree, leaf = np.append(tree.repeat(2), np.arange(len(self.roots))), ~steps[steps < 0]
+        n, steps = len(self.feature), np.append(self.children, self.roots)
+        tree = np.append(self._tree_of_nodes().repeat(2), np.arange(len(self.roots)))
+        leaf = ~steps[steps < 0]
         n_classes, pure = self.leaves.shape[1], self.leaves.max(axis=1) == 1
         kind = np.where(pure, self.leaves.argmax(axis=1), n_classes + np.arange(len(pure)))
         shares, kinds = np.vstack([np.eye(n_classes), self.leaves]), n_classes + len(pure)
