@@ -1,5 +1,6 @@
 """Timing stages, and running a contender in a process of its own."""
 
+import compileall
 import contextlib
 import json
 import os
@@ -7,6 +8,7 @@ import platform
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -45,6 +47,11 @@ def run_apart(*arguments, every_s=0.25):
     if child.returncode:
         raise SystemExit(f"{arguments} failed")
     return output, time.perf_counter() - began, peak / 1e9
+
+
+def compile_as_installed():
+    """pip compiles each library to bytecode as it installs it, but leaves a checkout as it is."""
+    compileall.compile_dir(Path(find_spec("movebehav").origin).parent, quiet=1)
 
 
 def timed(function, *arguments, **options):

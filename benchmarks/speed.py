@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from measuring import Stopwatch, machine, run_apart
+from measuring import Stopwatch, compile_as_installed, machine, run_apart
 
 ANIMALS, DAYS, PART = 43, 225, 3
 BASELINES = Path(__file__).with_name("baselines.py")
@@ -133,6 +133,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="of the script and of movebehav")
     parser.add_argument("--seed", type=int, default=2012)
     options = parser.parse_args()
+    compile_as_installed()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         os.environ["MOVEBEHAV_CACHE"] = str(work / "cache")

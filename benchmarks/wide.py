@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from measuring import machine, real_data, run_apart, timed
+from measuring import compile_as_installed, machine, real_data, run_apart, timed
 
 import movebehav as mb
 
@@ -271,6 +271,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["steps"]:
         steps(*sys.argv[2:])
     else:
+        compile_as_installed()
         print(machine())
         parts = {part.__name__: part for part in (start, shapes, readers, learning, report)}
         for name in sys.argv[1:] or parts:
