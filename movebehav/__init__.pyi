@@ -48,7 +48,7 @@ from .stats.seasons import compare_seasons as compare_seasons
 from .stats.wilcoxon import wilcoxon as wilcoxon
 from .track.cleaning import clean as clean
 from .track.days import daily_measures as daily_measures
-from .track.flight import find_flights as find_flights
 from .track.flight import gate_flight as gate_flight
+from .track.flights import find_flights as find_flights
 from .track.join import join_behaviour as join_behaviour
 from .track.steps import add_steps as add_steps

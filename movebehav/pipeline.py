@@ -29,7 +29,8 @@ from movebehav.stats.seasons import compare_seasons
 from movebehav.track.animals import describe_animals, with_attributes
 from movebehav.track.cleaning import clean
 from movebehav.track.days import daily_measures
-from movebehav.track.flight import find_flights, gate_flight
+from movebehav.track.flight import gate_flight
+from movebehav.track.flights import find_flights
 from movebehav.track.join import join_behaviour
 from movebehav.track.notes import behaviour_notes, track_notes, unused_labels
 from movebehav.track.steps import add_steps

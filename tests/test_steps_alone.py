@@ -74,3 +74,32 @@ def test_one_animals_rows_give_that_animals_results(tables):
 def test_fixes_cannot_be_joined_out_of_order(tables, vultures):
     with pytest.raises(mb.InputError, match="fixes table must be sorted"):
         mb.join_behaviour(tables["fixes"][::-1], mb.measure_bursts(vultures))
+
+
+@pytest.mark.parametrize("step", ["gate_flight", "find_flights", "daily_measures", "find_stops"])
+def test_steps_from_dropped_fixes_are_refused_but_whole_days_can_go(tables, step):
+    fixes = tables["fixes"]
+    for fewer in (fixes[::3], fixes.drop(fixes["step_m"][~fixes["after_gap"]].idxmax())):
+        with pytest.raises(mb.InputError, match="Run add_steps"):
+            call(step, tables | {"fixes": fewer})
+        assert len(call(step, tables | {"fixes": mb.gate_flight(mb.add_steps(fewer))}))
+    odd = mb.daily_measures(fixes[fixes["date"].dt.day % 2 == 1])
+    days = tables["days"][tables["days"]["date"].dt.day % 2 == 1]
+    assert odd["distance_m"].tolist() == pytest.approx(days["distance_m"].tolist(), nan_ok=True)
+
+
+def test_flights_never_take_the_bursts_of_flights_that_had_their_numbers(tables):
+    fixes, bursts, flights = (tables[name] for name in ("fixes", "bursts", "flights"))
+    for chosen in ("animal == 'V02'", "animal == 'V01' and date > '2021-02-20'"):
+        some = fixes.query(chosen)
+        found = mb.find_flights(some, bursts).set_index("flight_id")["active_share"]
+        assert found.equals(flights.set_index("flight_id")["active_share"][found.index])
+        with pytest.raises(mb.InputError, match="Run join_behaviour again"):
+            mb.find_flights(mb.gate_flight(some), bursts)
+
+
+def test_some_days_get_their_own_counts_and_need_their_homes(tables):
+    days = tables["days"][5:40]
+    assert_frame_equal(mb.count_stops(days, tables["stops"], tables["bursts"]), days)
+    with pytest.raises(mb.InputError, match="none for 'V01'"):
+        call("add_phases", tables | {"homes": {}})

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.ecology.home import Home
-from movebehav.ecology.matching import require_same_days
+from movebehav.ecology.matching import require_homes, require_same_days
 from movebehav.ecology.own_phases import own_labels
 from movebehav.ecology.phasing import label_days
 from movebehav.geodesy import farthest_rows, to_xyz
@@ -40,6 +40,7 @@ def add_phases(
     of these for the animals that they name.
     """
     require_same_days(days, roosts=roosts, fixes=fixes)
+    require_homes(days, homes)
     nights = to_xyz(roosts["lon"], roosts["lat"])
     number = to_seconds(days["date"]) / DAY_S
     foray, commuting, leg = (
@@ -103,6 +104,7 @@ def _periods(
 def find_forays(days: pd.DataFrame, fixes: pd.DataFrame, homes: dict[str, Home]) -> pd.DataFrame:
     """A row for each foray of the days from `add_phases`."""
     require_same_days(days, fixes=fixes)
+    require_homes(days, homes)
     forays, first, last = _periods(
         days, fixes, run_starts(days["foray_id"].to_numpy(int, na_value=0))
     )

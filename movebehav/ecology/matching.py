@@ -1,5 +1,7 @@
 """Checking that tables which are read side by side are of the same days."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -23,3 +25,8 @@ def require_same_days(days: pd.DataFrame, **tables: pd.DataFrame) -> None:
                 f"The days and the {name} are not of the same animals, days and fixes. Select the "
                 "fixes first, and make the other tables from them."
             )
+
+
+def require_homes(days: pd.DataFrame, homes: Collection[str]) -> None:
+    if homeless := [name for name in days["animal"].unique() if name not in homes]:
+        raise InputError(f"The homes have none for {homeless[0]!r}. Run find_homes on these days.")

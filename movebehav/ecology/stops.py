@@ -6,7 +6,6 @@ import pandas as pd
 from movebehav.compiled import kernel
 from movebehav.geodesy import centres, squared_chord, to_xyz
 from movebehav.schema.ecology import STOPS
-from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     day_numbers,
@@ -17,6 +16,7 @@ from movebehav.timeline import (
     to_seconds,
 )
 from movebehav.track.flight import is_static
+from movebehav.track.steps import require_steps
 
 _MOST_MARGIN_S = 300.0
 _LONGEST_HOP_S = 60.0
@@ -31,7 +31,7 @@ def find_stops(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFra
     therefore shorten stops and miss the briefest. A hop of under a minute within the radius, which
     only a dense track can see, does not end one.
     """
-    FIXES.require_sorted(fixes, "date", "lon", "lat", "after_gap", "in_flight")
+    require_steps(fixes, "in_flight")
     seconds, xyz, static = (
         to_seconds(fixes["time"]),
         to_xyz(fixes["lon"], fixes["lat"]),
@@ -113,7 +113,7 @@ def count_stops(days: pd.DataFrame, stops: pd.DataFrame, bursts: pd.DataFrame) -
     """The days with `n_stops` and `n_eating_events`, null where they could not be seen."""
     day = day_numbers(days, stops)
     n_stops, n_meals = (
-        np.bincount(day[chosen], minlength=len(days))
+        np.bincount(day[(day >= 0) & chosen], minlength=len(days))
         for chosen in (stops["kind"] == "day_stop", stops["eating"].to_numpy(bool, na_value=False))
     )
     watched = np.zeros(len(days) + 1, bool)

@@ -9,7 +9,7 @@ from movebehav.record import Record
 from movebehav.report.wording import CONTROLS, and_list, day, km, measure_of, percent, plural
 from movebehav.stats.comparisons import ALPHA
 from movebehav.track.days import well_covered
-from movebehav.track.flight import active_share
+from movebehav.track.flights import active_share
 
 
 def findings(record: Record) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movebehav.geodesy import distance_m, farthest_rows
-from movebehav.schema.movement import BURSTS, FIXES
+from movebehav.schema.movement import BURSTS
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     DAY_S,
@@ -19,8 +19,8 @@ from movebehav.timeline import (
     to_seconds,
 )
 from movebehav.track.calendar import day_seconds, solar_offsets_at
-from movebehav.track.flight import active_share
-from movebehav.track.steps import thinned
+from movebehav.track.flights import active_share
+from movebehav.track.steps import require_steps, thinned
 
 _DAYS_AROUND = 31
 
@@ -35,7 +35,7 @@ def daily_measures(
     `standard_distance_m` does not, as long as the fixes are 10 minutes apart or closer. One fix
     shows no displacement, nor any distance between two gaps, so those are null and not 0.
     """
-    FIXES.require_sorted(fixes, "date", "lon", "lat", "step_m", "after_gap")
+    require_steps(fixes)
     bounds = day_bounds(fixes)
     days = fixes[["animal", "date"]].iloc[bounds[:-1]].reset_index(drop=True)
     if bursts is None or not len(bursts):

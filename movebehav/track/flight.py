@@ -1,4 +1,4 @@
-"""The flight gate, on GPS speed and height, and the table of flights."""
+"""The flight gate, on GPS speed and height."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,6 @@ import pandas as pd
 from movebehav.compiled import kernel
 from movebehav.files import PathLike
 from movebehav.geodesy import apart_m, squared_chord, to_xyz
-from movebehav.schema.movement import FIXES, FLIGHTS
 from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     flagged_runs,
@@ -14,11 +13,10 @@ from movebehav.timeline import (
     rows_of_runs,
     run_bounds,
     to_seconds,
-    to_times,
     widened,
 )
 from movebehav.track.ground import ground_from_track, height_over_dem
-from movebehav.track.steps import SPEED_BASELINE_S, half_steps, track_speeds
+from movebehav.track.steps import SPEED_BASELINE_S, half_steps, require_steps, track_speeds
 
 # An animal has settled once it has stayed put for this long, with speeds no more than GPS noise.
 _SETTLED_S, _SETTLED_SPEED_M_S, _SETTLED_DRIFT_M_S = 300.0, 1.5, 0.3
@@ -33,7 +31,7 @@ def gate_flight(
     A fast fix is in flight if the animal really moved. A slow fix stays in the flight next to it
     while it is well above the ground, as when circling or in a headwind.
     """
-    FIXES.require_sorted(fixes, "lon", "lat", "speed_m_s", "speed_derived", "after_gap")
+    require_steps(fixes, "speed_m_s", "speed_derived")
     seconds, linked = to_seconds(fixes["time"]), links(fixes)
     speed = fixes["speed_m_s"].to_numpy()
     fast = _that_moved(fixes, is_fast(fixes, settings), seconds, linked, settings)
@@ -164,51 +162,3 @@ def _stays(
                 for k in range(max(row, marked), later + 1):
                     settled[k] = True
                 marked = later
-
-
-def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A row for each flight of the gated fixes, with its active share if there are bursts.
-
-    Take-off and landing lie somewhere in a step, and are put in its middle, so that the time in
-    flight does not shrink as the fixes get sparser.
-    """
-    FIXES.require_sorted(fixes, "step_m", "after_gap", "in_flight", "flight_id")
-    seconds, linked = to_seconds(fixes["time"]), links(fixes)
-    first, stop = flagged_runs(fixes["in_flight"].to_numpy(bool, na_value=False), linked)
-    low, high = widened(first, stop, linked)
-    before, after = half_steps(seconds, linked)
-    start, end = seconds[first] - before[first], seconds[stop - 1] + after[stop - 1]
-    along = np.cumsum(np.nan_to_num(fixes["step_m"]))
-    number = fixes["flight_id"].array[first]
-    flights = pd.DataFrame(
-        {
-            "flight_id": number,
-            "animal": fixes["animal"].array[first],
-            "start": to_times(start),
-            "end": to_times(end),
-            "duration_s": (end - start).round(6),
-            "n_fixes": stop - first,
-            "distance_m": (along[high - 1] - along[low]).round(3),
-        }
-    )
-    if "height_m" in fixes:
-        flights["max_height_m"] = fixes.groupby("flight_id")["height_m"].max().reindex(number).array
-    if bursts is not None:
-        share = active_share(bursts, bursts["flight_id"]).reindex(number).array
-        flights["active_share"] = share
-        flights["flight_mode"] = pd.array(["passive", "active", None], "str").take(
-            np.where(pd.isna(share), 2, share > 0.5)
-        )
-    return FLIGHTS.conform(flights)
-
-
-def active_share(bursts: pd.DataFrame, by: pd.Series | np.ndarray) -> pd.Series:
-    """In each group of bursts that has a flight mode, the share of that time that was active."""
-    rows = np.flatnonzero(bursts["flight_mode"].notna())
-    known, active = (
-        bursts["weight_s"].to_numpy()[rows],
-        bursts["flight_mode"].iloc[rows] == "active",
-    )
-    groups = by.array[rows] if isinstance(by, pd.Series) else by[rows]
-    sums = pd.DataFrame({"known": known, "active": known * active.to_numpy()}).groupby(groups).sum()
-    return sums["active"] / sums["known"].where(sums["known"] > 0)

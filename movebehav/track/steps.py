@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from movebehav.errors import InputError
 from movebehav.geodesy import distance_m
 from movebehav.schema.movement import FIXES
 from movebehav.settings import DEFAULTS, Settings
@@ -37,13 +38,9 @@ def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFram
     [111319.5, 30.9]
     """
     FIXES.require_sorted(fixes, "lon", "lat")
-    lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
-    first = run_starts(fixes["animal"])
-    step = np.append(np.nan, distance_m(lon[:-1], lat[:-1], lon[1:], lat[1:]))[: len(fixes)]
-    step[first] = np.nan
     fixes = fixes.assign(
         date=local_dates(fixes, fixes["lon"], settings),
-        step_m=step,
+        step_m=_step_lengths(fixes),
         after_gap=find_gaps(fixes, settings),
     )
     speed = (
@@ -54,6 +51,29 @@ def add_steps(fixes: pd.DataFrame, settings: Settings = DEFAULTS) -> pd.DataFram
     derived = np.isnan(speed)
     speed[derived] = track_speeds(fixes, np.flatnonzero(derived))[0]
     return fixes.assign(speed_m_s=speed, speed_derived=derived)
+
+
+def _step_lengths(fixes: pd.DataFrame) -> np.ndarray:
+    lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
+    step = np.append(np.nan, distance_m(lon[:-1], lat[:-1], lon[1:], lat[1:]))[: len(fixes)]
+    step[run_starts(fixes["animal"])] = np.nan
+    return step
+
+
+def require_steps(fixes: pd.DataFrame, *names: str) -> None:
+    """As `require_sorted`, and refuse steps that come from fixes which have since been dropped.
+
+    The step over a gap into a day counts nowhere, so such whole days can be left out.
+    """
+    FIXES.require_sorted(fixes, "date", "lon", "lat", "step_m", "after_gap", *names)
+    off = _step_lengths(fixes)
+    off -= fixes["step_m"].to_numpy(float)
+    rows, date = np.flatnonzero(np.abs(off, out=off) > 0.01), fixes["date"].to_numpy()
+    if not (fixes["after_gap"].to_numpy(bool)[rows] & (date[rows] != date[rows - 1])).all():
+        raise InputError(
+            "Fixes have been dropped or moved since their steps were measured. Run add_steps and "
+            "gate_flight on them again."
+        )
 
 
 def track_speeds(fixes: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

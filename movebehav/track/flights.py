@@ -1,0 +1,88 @@
+"""The table of flights, and the share of flying that is active."""
+
+import numpy as np
+import pandas as pd
+
+from movebehav.errors import InputError
+from movebehav.schema.movement import BURSTS, FLIGHTS
+from movebehav.timeline import (
+    flagged_runs,
+    links,
+    run_starts,
+    to_seconds,
+    to_times,
+    widened,
+)
+from movebehav.track.steps import half_steps, require_steps
+
+
+def find_flights(fixes: pd.DataFrame, bursts: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A row for each flight of the gated fixes, with its active share if there are bursts.
+
+    Take-off and landing lie somewhere in a step, and are put in its middle, so that the time in
+    flight does not shrink as the fixes get sparser.
+    """
+    require_steps(fixes, "in_flight", "flight_id")
+    seconds, linked = to_seconds(fixes["time"]), links(fixes)
+    first, stop = flagged_runs(fixes["in_flight"].to_numpy(bool, na_value=False), linked)
+    low, high = widened(first, stop, linked)
+    before, after = half_steps(seconds, linked)
+    start, end = seconds[first] - before[first], seconds[stop - 1] + after[stop - 1]
+    along = np.cumsum(np.nan_to_num(fixes["step_m"]))
+    number = fixes["flight_id"].array[first]
+    flights = pd.DataFrame(
+        {
+            "flight_id": number,
+            "animal": fixes["animal"].array[first],
+            "start": to_times(start),
+            "end": to_times(end),
+            "duration_s": (end - start).round(6),
+            "n_fixes": stop - first,
+            "distance_m": (along[high - 1] - along[low]).round(3),
+        }
+    )
+    if "height_m" in fixes:
+        flights["max_height_m"] = fixes.groupby("flight_id")["height_m"].max().reindex(number).array
+    if bursts is not None:
+        _require_own_bursts(fixes, seconds, first, stop, bursts)
+        share = active_share(bursts, bursts["flight_id"]).reindex(number).array
+        flights["active_share"] = share
+        flights["flight_mode"] = pd.array(["passive", "active", None], "str").take(
+            np.where(pd.isna(share), 2, share > 0.5)
+        )
+    return FLIGHTS.conform(flights)
+
+
+def _require_own_bursts(
+    fixes: pd.DataFrame, seconds: np.ndarray, first: np.ndarray, stop: np.ndarray,
+    bursts: pd.DataFrame,
+) -> None:  # fmt: skip
+    """A burst of a flight is of its animal, and between the fixes before and after it."""
+    BURSTS.require(bursts, "animal", "time", "duration_s", "flight_id")
+    runs = pd.DataFrame({"first": first, "stop": stop})
+    spans = runs.groupby(fixes["flight_id"].array[first]).agg({"first": "min", "stop": "max"})
+    span = spans.index.get_indexer(bursts["flight_id"].dropna())
+    rows = np.flatnonzero(bursts["flight_id"].notna())[span >= 0]
+    own = bursts[["animal", "time", "duration_s"]].take(rows)
+    first, stop = spans.to_numpy()[span[span >= 0]].T
+    opens, start = np.append(run_starts(fixes["animal"]), True), to_seconds(own["time"])
+    early = ~opens[first] & (start + own["duration_s"].to_numpy() < seconds[first - 1])
+    late = ~opens[stop] & (start > seconds.take(stop, mode="clip"))
+    theirs, ours = (pd.array(a, "str") for a in (own["animal"], fixes["animal"].array[first]))
+    if (early | late | (theirs != ours)).any():
+        raise InputError(
+            "The bursts were joined to other flights than these fixes have. Run join_behaviour "
+            "again after gate_flight."
+        )
+
+
+def active_share(bursts: pd.DataFrame, by: pd.Series | np.ndarray) -> pd.Series:
+    """In each group of bursts that has a flight mode, the share of that time that was active."""
+    rows = np.flatnonzero(bursts["flight_mode"].notna())
+    known, active = (
+        bursts["weight_s"].to_numpy()[rows],
+        bursts["flight_mode"].iloc[rows] == "active",
+    )
+    groups = by.array[rows] if isinstance(by, pd.Series) else by[rows]
+    sums = pd.DataFrame({"known": known, "active": known * active.to_numpy()}).groupby(groups).sum()
+    return sums["active"] / sums["known"].where(sums["known"] > 0)
