@@ -1,8 +1,10 @@
 """The command line: parse, call, print. Libraries load only when a command needs them."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -268,10 +270,22 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A thread that comes back from a kernel would wait 5 ms for its turn, many times a second.
     sys.setswitchinterval(1e-4)
+    succeeded: list[bool] = []
+    atexit.register(_leave, succeeded)  # Before any library's handler, and so run after them all.
     try:
         app(prog_name="movebehav")
     except MovebehavError as error:
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)
-    finally:
-        gc.freeze()
+    except SystemExit as end:
+        succeeded.append(not end.code)
+        raise
+
+
+def _leave(succeeded: list[bool]) -> None:
+    """With every file closed and every thread ended, objects need not be taken apart one by one."""
+    if any(succeeded):
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)

@@ -22,3 +22,8 @@ def inlined(function: Function) -> Function:
     Its arithmetic stays as written, so equal inputs give equal results wherever they stand.
     """
     return cast(Function, _compile(forceinline=True)(function))
+
+
+@kernel
+def warm_up() -> None:
+    """The first call of any kernel waits for numba to load its parts."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from movebehav.compiled import kernel
 from movebehav.geodesy import apart_m, to_xyz
@@ -67,7 +67,7 @@ def find_eating(
         # Time is a fourth axis, on which a day, the longest that a stop can last, is one radius.
         xyz, radius = to_xyz(stops["lon"], stops["lat"]), settings.stop_radius_m
         trees = [
-            KDTree(np.column_stack([xyz[at], when * radius / DAY_S]))
+            scipy.spatial.KDTree(np.column_stack([xyz[at], when * radius / DAY_S]))
             for at, when in ((guests, time), (hosts, start[hosts]))
         ]
         near = trees[0].sparse_distance_matrix(trees[1], 1.5 * radius, output_type="ndarray")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from movebehav.geodesy import centres, to_xyz
 from movebehav.schema.ecology import SITES
@@ -72,7 +72,7 @@ def _gather(xyz: np.ndarray, radius: float) -> np.ndarray:
         return_inverse=True,
         return_counts=True,
     )
-    tree = KDTree(xyz[head])
+    tree = scipy.spatial.KDTree(xyz[head])
     near = tree.sparse_distance_matrix(tree, radius, output_type="ndarray")
     near = near[np.argsort(near["i"], kind="stable")]
     bounds = np.searchsorted(near["i"], np.arange(len(head) + 1))

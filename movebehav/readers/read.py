@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from movebehav.acc.calibration import Calibration
+from movebehav.compiled import warm_up
 from movebehav.errors import InputError
 from movebehav.readers import calibrations
 from movebehav.readers import reference as references
@@ -130,6 +131,7 @@ def read(
     for table in of_calibration:
         listed |= calibrations.read_calibrations(table)
     with start_workers(workers, scheduler) as pool:
+        pool.beside(warm_up)
         for table, layout in tracking:
             pieces = ahead(table.pieces(layout.needed))
             gatherer.add(table, layout, pool.map(partial(scan, layout, deployments), pieces))

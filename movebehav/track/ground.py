@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyproj
-from scipy.spatial import KDTree
+import scipy
 
 from movebehav.errors import InputError, require_extra
 from movebehav.files import PathLike
@@ -120,6 +120,8 @@ def _level_near(
         np.where(animal[anchors[k]] == animal[rows], level[cell[k]], np.nan)
         for k in ((following - 1).clip(0), following.clip(max=len(anchors) - 1))
     ]
-    nearest = KDTree(places(latest)).query(places(rows), distance_upper_bound=_NEARBY_M)[1]
+    nearest = scipy.spatial.KDTree(places(latest)).query(
+        places(rows), distance_upper_bound=_NEARBY_M
+    )[1]
     nearby = np.append(level, np.nan)[nearest]
     return np.where(np.isnan(nearby), np.fmax(*ends), nearby)
