@@ -17,7 +17,6 @@ _GEOMETRY_TYPES = {"points": "Point", "lines": "MultiLineString", "polygons": "M
 # The file is a scratch copy until it is whole, so nothing need wait for the disk.
 _GDAL_OPTIONS = {
     "OGR_SQLITE_SYNCHRONOUS": "OFF",
-    "OGR_SQLITE_JOURNAL": "OFF",
     "OGR_SQLITE_PRAGMA": "page_size=16384",
 }
 _OPTIONS_IN_USE = threading.Lock()
