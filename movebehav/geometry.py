@@ -8,7 +8,15 @@ import shapely
 
 from movebehav.record import Record
 from movebehav.schema import TABLES
-from movebehav.timeline import fixes_of_days, links, rows_between, rows_of_runs, run_starts, widened
+from movebehav.timeline import (
+    bounds_of,
+    fixes_of_days,
+    links,
+    rows_between,
+    rows_of_runs,
+    run_starts,
+    widened,
+)
 
 
 def shapes(record: Record, name: str) -> np.ndarray:
@@ -55,7 +63,7 @@ def track_lines(fixes: pd.DataFrame, first: np.ndarray, stop: np.ndarray) -> np.
     drawn = ~(opens & np.append(opens[1:], True)[: len(opens)])
     lines = np.full(len(first), None, object)
     if drawn.any():
-        parts = np.append(np.flatnonzero(opens[drawn]), drawn.sum())
+        parts = bounds_of(opens[drawn])
         owner = line[drawn][parts[:-1]]
         present, heads = np.unique(owner, return_index=True)
         points = np.column_stack([lon[drawn], lat[drawn]])

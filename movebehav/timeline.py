@@ -90,7 +90,12 @@ def run_bounds(*columns: pd.Series | np.ndarray) -> np.ndarray:
     >>> run_bounds(np.array([7, 7, 8, 8, 7]))
     array([0, 2, 4, 5])
     """
-    return np.append(np.flatnonzero(run_starts(*columns)), len(columns[0]))
+    return bounds_of(run_starts(*columns))
+
+
+def bounds_of(starts: np.ndarray) -> np.ndarray:
+    """The `run_bounds` of runs whose first rows are flagged."""
+    return np.append(np.flatnonzero(starts), len(starts))
 
 
 def run_index(bounds: np.ndarray) -> np.ndarray:

@@ -12,7 +12,15 @@ from movebehav.ecology.phasing import label_days
 from movebehav.geodesy import farthest_rows, to_xyz
 from movebehav.schema.ecology import FORAYS, PHASES
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import DAY_S, animal_rows, fixes_of_days, run_bounds, run_starts, to_seconds
+from movebehav.timeline import (
+    DAY_S,
+    animal_rows,
+    bounds_of,
+    fixes_of_days,
+    run_bounds,
+    run_starts,
+    to_seconds,
+)
 from movebehav.track.days import well_covered
 
 _LONGEST_HOLE_DAYS = 7
@@ -83,7 +91,7 @@ def _periods(
     days: pd.DataFrame, fixes: pd.DataFrame, starts: np.ndarray
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The runs of days away that begin at `starts`, and the first and last day of each."""
-    bounds = np.append(np.flatnonzero(starts), len(days))
+    bounds = bounds_of(starts)
     away = days["foray_id"].notna().to_numpy()[bounds[:-1]]
     first, last = bounds[:-1][away], bounds[1:][away] - 1
     rows = fixes_of_days(days)

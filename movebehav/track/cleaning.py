@@ -9,7 +9,7 @@ from movebehav.compiled import kernel
 from movebehav.geodesy import squared_chord, to_xyz
 from movebehav.schema.movement import FIXES, REJECTED
 from movebehav.settings import DEFAULTS, Settings
-from movebehav.timeline import run_bounds, run_index, run_starts, time_order, to_seconds
+from movebehav.timeline import bounds_of, run_bounds, run_index, run_starts, time_order, to_seconds
 
 # What each way of mending an impossible step costs; the cheapest wins. A stretch that is cut off
 # by impossible steps is cheap to drop, one at a track's end less so, and a fix with a good
@@ -74,7 +74,7 @@ def _best_first(
     fixes: pd.DataFrame, xyz: np.ndarray, order: np.ndarray, first: np.ndarray, animal: np.ndarray
 ) -> np.ndarray:
     """`order`, with the rows of each shared time ranked by their values alone."""
-    bounds = np.append(np.flatnonzero(first), len(order))
+    bounds = bounds_of(first)
     group = run_index(bounds)
     shared = np.flatnonzero(np.diff(bounds)[group] > 1)
     rows = order[shared]

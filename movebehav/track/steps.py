@@ -10,6 +10,7 @@ from movebehav.settings import DEFAULTS, Settings
 from movebehav.timeline import (
     DAY_S,
     animal_rows,
+    bounds_of,
     expand,
     links,
     run_bounds,
@@ -83,7 +84,7 @@ def track_speeds(fixes: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.
     seconds, step = to_seconds(fixes["time"]), fixes["step_m"].to_numpy()
     lon, lat = fixes["lon"].to_numpy(float), fixes["lat"].to_numpy(float)
     linked = links(fixes)
-    bounds = np.append(np.flatnonzero(~linked), len(fixes))
+    bounds = bounds_of(~linked)
     stretch = run_index(bounds)[rows]
     low, high = bounds[stretch], bounds[stretch + 1] - 1
     clock = np.cumsum(np.where(linked, np.diff(seconds, prepend=0), 100 * SPEED_BASELINE_S))
@@ -166,7 +167,7 @@ def thinned(seconds: np.ndarray, starts: np.ndarray, interval_s: float) -> np.nd
     >>> np.flatnonzero(thinned(np.arange(25) * 60.0, np.arange(25) == 0, 600))
     array([ 0, 10, 20, 24])
     """
-    bounds = np.append(np.flatnonzero(starts), len(starts))
+    bounds = bounds_of(starts)
     since = seconds - np.repeat(seconds[bounds[:-1]], np.diff(bounds))
     before, after = half_steps(seconds, ~starts)
     keep = ticks(since + after, interval_s) > ticks(since - before, interval_s)
